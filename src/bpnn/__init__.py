@@ -1,0 +1,41 @@
+"""Back-propagation networks for tables. Names load on first use, so the command line starts quickly."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "BPClassifier": "estimators",
+    "BPRegressor": "estimators",
+    "BpnnError": "errors",
+    "BpnnWarning": "errors",
+    "DivergenceError": "errors",
+    "History": "training.history",
+    "Model": "model",
+    "Network": "network.network",
+    "fit": "model",
+    "load": "model",
+    "read_table": "tables.reading",
+    "train": "training.train",
+}
+__all__ = list(_HOMES)
+
+if TYPE_CHECKING:
+    from bpnn.errors import BpnnError as BpnnError
+    from bpnn.errors import BpnnWarning as BpnnWarning
+    from bpnn.errors import DivergenceError as DivergenceError
+    from bpnn.network.network import Network as Network
+    from bpnn.training.history import History as History
+    from bpnn.training.train import train as train
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'bpnn' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"bpnn.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Layer sizes, activations, one flat weight vector, initialisers."""

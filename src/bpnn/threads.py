@@ -1,0 +1,99 @@
+"""How many threads to use, and a crew of them that lives no longer than its job."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, Self, TypeVar
+
+from bpnn.errors import BpnnError
+
+T = TypeVar("T")
+R = TypeVar("R")
+LIMITS = ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """None is every core that the usual variables allow; −1 is every core, −2 all but one."""
+    if n_jobs == 0:
+        raise BpnnError("n_jobs cannot be 0. Give a number of threads, or -1 for every core.")
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if n_jobs is None:
+        limits = (os.environ.get(name, "") for name in LIMITS)
+        return max(1, min([cores, *(int(limit) for limit in limits if limit.isdecimal())]))
+    return min(cores, n_jobs) if n_jobs > 0 else max(1, cores + 1 + n_jobs)
+
+
+def cut(count: int, pieces: int) -> list[slice]:
+    """`count` items in even runs, none of them empty."""
+    pieces = max(1, min(pieces, count))
+    return [slice(count * piece // pieces, count * (piece + 1) // pieces) for piece in range(pieces)]
+
+
+class Crew:
+    """Threads that start on first need and end with the `with` block, so a later fork is safe."""
+
+    def __init__(self, n_jobs: int | None) -> None:
+        self.n_jobs = n_jobs
+        self._pool: ThreadPoolExecutor | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+    @property
+    def size(self) -> int:
+        return thread_count(self.n_jobs)
+
+    def map(self, function: Callable[[T], R], items: Sequence[T]) -> Iterable[R]:
+        """Results in order. A single item or a single thread costs nothing extra."""
+        if len(items) == 1 or self.size == 1:
+            return map(function, items)
+        return self.delegate(function, items)
+
+    def delegate(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+        """Like `map`, but the caller only waits, so it stays free to hear Ctrl-C."""
+        size = self.size
+        self._pool = self._pool or ThreadPoolExecutor(size)
+        running: deque[Future[R]] = deque()
+        for item in items:
+            running.append(self._pool.submit(function, item))
+            if len(running) > size + 1:  # results can be large; do not let them pile up
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+
+class _SingleBlasThread:
+    """Holds BLAS to one thread while any of ours is inside, so that its bits do not depend on the cores."""
+
+    def __init__(self) -> None:
+        self._lock, self._inside = threading.Lock(), 0
+        self._libraries: Any = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                if self._libraries is None:  # finding them takes milliseconds
+                    import scipy.linalg  # noqa: F401  # SciPy brings a BLAS of its own
+                    from threadpoolctl import ThreadpoolController
+
+                    self._libraries = ThreadpoolController().select(user_api="blas").lib_controllers
+                self._before = [library.get_num_threads() for library in self._libraries]
+                for library in self._libraries:
+                    library.set_num_threads(1)
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                for library, count in zip(self._libraries, self._before, strict=True):
+                    library.set_num_threads(count)
+
+
+single_blas_thread = _SingleBlasThread()

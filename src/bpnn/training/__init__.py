@@ -1,0 +1,1 @@
+"""The one loop, the objective and the solvers."""

@@ -1,0 +1,44 @@
+"""Bayesian regularisation (MacKay 1992; Foresee and Hagan 1997)."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from bpnn.kernels.losses import LOSSES
+from bpnn.threads import single_blas_thread
+from bpnn.training.objective import Order, Sums
+from bpnn.training.solvers.base import dot
+from bpnn.training.solvers.lm import LevenbergMarquardt, cholesky
+
+FIRST_DECAY = 0.01
+WARM_UP = 3  # steps before the evidence is trusted: an untrained network sees only noise
+
+
+class BayesianRegularisation(LevenbergMarquardt):
+    """Levenberg-Marquardt on βΣe² + αΣw², with α and β re-estimated at each step. `decay` is α/β."""
+
+    kept = ("mu", "decay", "steps", "effective_parameters")
+    first_mu = 0.005
+
+    def begin(self) -> None:
+        super().begin()
+        self.decay, self.steps = FIRST_DECAY, 0
+
+    def step(self) -> None:
+        here = self.objective(self.weights, Order.CURVATURE)
+        decay = self._estimate(here)
+        decay = decay if self.steps >= WARM_UP else self.decay
+        self.descend(here, decay)
+        self.decay, self.steps = decay, self.steps + 1
+
+    def _estimate(self, here: Sums) -> float:
+        w, factor = self.weights, cholesky(here.curvature, self.decay)
+        if factor is None:  # the decay is lost in the rounding of JᵀJ
+            return 10 * self.decay
+        with single_blas_thread:
+            inverse = np.tril(lapack.dtrtri(factor, lower=True, overwrite_c=True)[0])
+        count = self.objective.source.weight * self.objective.shape.sizes[-1]
+        gamma = float(np.clip(w.size - self.decay * np.einsum("ij,ij", inverse, inverse), 1e-3, count * (1 - 1e-3)))
+        self.effective_parameters = gamma
+        # A loss that is tied to its output activation is a log-likelihood already, so β stays 1.
+        noise = 1.0 if LOSSES[self.options.loss].ranges else 2 * here.loss / self.objective.scale / (count - gamma)
+        return float(np.clip(noise * gamma / max(dot(w, w), 1e-12), 1e-14, 1e6))

@@ -1,0 +1,56 @@
+"""Levenberg-Marquardt (Hagan and Menhaj 1994)."""
+
+from scipy.linalg import lapack
+
+from bpnn.arrays import Array
+from bpnn.errors import BpnnError
+from bpnn.threads import single_blas_thread
+from bpnn.training.control import Stopped
+from bpnn.training.objective import Order, Sums
+from bpnn.training.solvers.base import FullBatch, dot
+
+MOST_WEIGHTS = 5000
+SMALLEST_MU, LARGEST_MU = 1e-20, 1e10
+
+
+def cholesky(upper: Array, shift: float) -> Array | None:
+    """The lower factor of a symmetric matrix plus `shift` · I, or None if that is not positive definite."""
+    matrix = upper.copy()
+    matrix.ravel()[:: len(matrix) + 1] += shift
+    with single_blas_thread:
+        factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True, clean=False)
+    return None if failed else factor
+
+
+class LevenbergMarquardt(FullBatch):
+    """Δw = −(JᵀJ + μI)⁻¹Jᵀe. μ falls tenfold after a step that helps, and rises tenfold until one does."""
+
+    uses = frozenset({"mu"})
+    kept: tuple[str, ...] = ("mu",)  # type: ignore[misc]
+    order = Order.VALUE
+    first_mu = 0.001
+
+    def begin(self) -> None:
+        if (size := self.weights.size) > MOST_WEIGHTS:
+            raise BpnnError(
+                f"{self.options.solver} takes up to {MOST_WEIGHTS:,} weights. This network has {size:,}, which would need "
+                f"about {5 * 8 * size**2 / 1e9:.1f} GB. Use the lbfgs, scg or adam solver, or fewer units."
+            )
+        self.mu = self.options.mu or self.first_mu
+
+    def step(self) -> None:
+        self.descend(self.objective(self.weights, Order.CURVATURE), 0.0)
+
+    def descend(self, here: Sums, decay: float) -> None:
+        """One step on Σ loss + ½ `decay` Σ w²."""
+        w, scale, mu = self.weights, self.objective.scale, self.mu
+        gradient = here.gradient / scale + decay * w
+        while mu <= LARGEST_MU:
+            if (factor := cholesky(here.curvature, mu + decay)) is not None:
+                trial = w - lapack.dpotrs(factor, gradient, lower=True)[0]
+                there = self.objective(trial, Order.VALUE)
+                if there.loss + 0.5 * scale * decay * (dot(trial, trial) - dot(w, w)) < min(here.loss, self.here.loss):
+                    self.weights, self.here, self.mu = trial, there, max(mu / 10, SMALLEST_MU)
+                    return
+            mu *= 10
+        raise Stopped("converged")
