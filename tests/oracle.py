@@ -74,4 +74,6 @@ def descend(net, X, Y, solver, rate, batch, epochs, nesterov=False):
 
 
 def central_differences(function, point, step=1e-6):
-    return np.array([(function(point + move) - function(point - move)) / (2 * step) for move in step * np.eye(len(point))])
+    return np.array(
+        [(function(point + move) - function(point - move)) / (2 * step) for move in step * np.eye(len(point))]
+    )

@@ -22,7 +22,9 @@ PAIRS = [(loss, output) for loss, entry in LOSSES.items() for output in entry.ra
 
 def objective_of(net, X, Y, sample_weight=None, **options):
     chosen = Options(**options)
-    return Objective(net, LocalSource(net.shape, Samples.checked(net, X, Y, sample_weight), chosen, Crew(1), Control()), chosen)
+    return Objective(
+        net, LocalSource(net.shape, Samples.checked(net, X, Y, sample_weight), chosen, Crew(1), Control()), chosen
+    )
 
 
 def problem(hidden="tanh", output="identity", sizes=(5, 7, 19, 3), rows=71):
@@ -65,7 +67,9 @@ def test_any_shape_matches_the_oracle(sizes, rows, hidden, dtype):
     X, Y = rng.normal(size=(rows, sizes[0])).astype(dtype), rng.normal(size=(rows, sizes[-1])).astype(dtype)
     tolerance = 2e-4 if dtype == "float32" else 1e-11
     assert_allclose(net.predict(X), oracle.forward(net, net.weights, X)[1][-1], atol=tolerance)
-    assert_allclose(objective_of(net, X, Y)(net.weights).gradient, oracle.gradient(net, net.weights, X, Y), atol=tolerance)
+    assert_allclose(
+        objective_of(net, X, Y)(net.weights).gradient, oracle.gradient(net, net.weights, X, Y), atol=tolerance
+    )
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])

@@ -14,7 +14,7 @@ _HOMES = {
     "History": "training.history",
     "Model": "model",
     "Network": "network.network",
-    "fit": "model",
+    "fit": "workflow",
     "load": "model",
     "read_table": "tables.reading",
     "train": "training.train",

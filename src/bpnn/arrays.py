@@ -19,14 +19,18 @@ def as_rows(values: ArrayLike, width: int, dtype: Any, name: str) -> Array:
     if rows.ndim == 1:
         rows = rows[:, None] if width == 1 else rows[None]
     if rows.ndim != 2 or rows.shape[1] != width:
-        raise BpnnError(f"{name} has shape {np.shape(values)}, but the network needs (rows, {width}): one row per sample.")
+        raise BpnnError(
+            f"{name} has shape {np.shape(values)}, but the network needs (rows, {width}): one row per sample."
+        )
     return rows
 
 
 def require_finite(values: Array, name: str) -> None:
     if values.size and not np.isfinite([values.min(), values.max()]).all():
         row = np.nonzero(~np.isfinite(values))[0][0]
-        raise BpnnError(f"{name} has NaN, infinity or a number too large for {values.dtype} in row {row}. Fill it or drop the row.")
+        raise BpnnError(
+            f"{name} has NaN, infinity or a number too large for {values.dtype} in row {row}. Fill it or drop the row."
+        )
 
 
 def as_weights(values: ArrayLike, rows: int) -> Array:

@@ -1,6 +1,7 @@
 """Tables of names: the one place where a user's word becomes a solver, a loss or a format."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from typing import TypeVar
 
@@ -38,3 +39,27 @@ class Names(dict[str, T]):
 
     def code(self, name: str) -> int:
         return list(self).index(self.resolve(name))
+
+
+def loosely(text: str) -> str:
+    """What is left of a name or a label when letter case and spacing do not count."""
+    return " ".join(text.split()).casefold()
+
+
+def find_columns(wanted: Iterable[str | int], names: Sequence[str]) -> list[str]:
+    """Columns given by name, or by position from 1 as in `3`, `-1` and `29:31`."""
+    found: list[str] = []
+    for item in map(str, wanted):
+        matches = [name for name in names if name == item] or [name for name in names if loosely(name) == loosely(item)]
+        if not matches and re.fullmatch(r"-?\d+(:-?\d+)?", item):
+            ends = [int(end) for end in item.split(":")]
+            if not all(0 < abs(end) <= len(names) for end in ends):
+                raise BpnnError(f"There is no column {item}: the columns are numbered 1 to {len(names)}.")
+            first, last = (end - 1 if end > 0 else len(names) + end for end in (ends[0], ends[-1]))
+            matches = list(names[first : last + 1])
+        if not matches and "," in item:
+            matches = find_columns(item.split(","), names)
+        if not matches:
+            raise unknown("column", item, names)
+        found += matches
+    return list(dict.fromkeys(found))

@@ -69,7 +69,15 @@ SOFTMAX, TANH = ACTIVATIONS.code("softmax"), ACTIVATIONS.code("tanh")
 
 @emitted
 def activate(
-    net: Memory, out: Memory, slope: Memory, lines: Int, width: Int, pitch: Int, code: Int, steepness: Vector, learning: Int
+    net: Memory,
+    out: Memory,
+    slope: Memory,
+    lines: Int,
+    width: Int,
+    pitch: Int,
+    code: Int,
+    steepness: Vector,
+    learning: Int,
 ) -> None:
     """Writes the outputs and, when learning, ∂out/∂net. All three are (lines, width)."""
     for function in code.cases(ACTIVATIONS.values()):

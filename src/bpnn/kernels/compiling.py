@@ -80,7 +80,9 @@ class kernel(dict[Any, Callable[..., Any]]):
         original = self.function
         hints = get_type_hints(original, include_extras=True)
         del hints["return"]
-        signature = tuple(hint.__metadata__[0](dtype) if hasattr(hint, "__metadata__") else _SCALARS[hint] for hint in hints.values())
+        signature = tuple(
+            hint.__metadata__[0](dtype) if hasattr(hint, "__metadata__") else _SCALARS[hint] for hint in hints.values()
+        )
         function = FunctionType(original.__code__, original.__globals__)
         function.__qualname__ = f"{original.__name__}_{dtype.name}_{_fingerprint()}"
         options = {**_OPTIONS, "nogil": True, "no_cfunc_wrapper": True}

@@ -41,9 +41,22 @@ def _penalty(state: Memory, line: Int, count: Int) -> tuple[Vector]:
 
 
 @emitted
-def _update(state: Memory, line: Int, count: Int, shards: Int, kind: Int, spares_biases: Int, scale: Vector,
-            alpha: Vector, shrink: Vector, bias_pace: Vector, rate: Vector, momentum: Vector, beta_2: Vector,
-            epsilon: Vector) -> None:  # fmt: skip
+def _update(
+    state: Memory,
+    line: Int,
+    count: Int,
+    shards: Int,
+    kind: Int,
+    spares_biases: Int,
+    scale: Vector,
+    alpha: Vector,
+    shrink: Vector,
+    bias_pace: Vector,
+    rate: Vector,
+    momentum: Vector,
+    beta_2: Vector,
+    epsilon: Vector,
+) -> None:
     weights, mean, square, is_weight, gradients = (state + index * line for index in range(5))
     for rule in kind.cases([PLAIN, HEAVY_BALL, NESTEROV, ADAM]):
         for masked in spares_biases.cases([False, True]):
@@ -85,9 +98,23 @@ def _rate(rule: Any, step: int, rows_seen: int) -> float:
 
 
 @kernel
-def descend(layers: Layers, rules: Rule, state: OutRows, scratch: OutRows, X: Rows, Y: Rows, row_weights: Reals,
-            rows: Indices, order: OutIndices, sums: OutTotals, arrivals: OutIndices, halt: Indices, curve: OutTotals,
-            steps: int, worker: int) -> int:  # fmt: skip
+def descend(
+    layers: Layers,
+    rules: Rule,
+    state: OutRows,
+    scratch: OutRows,
+    X: Rows,
+    Y: Rows,
+    row_weights: Reals,
+    rows: Indices,
+    order: OutIndices,
+    sums: OutTotals,
+    arrivals: OutIndices,
+    halt: Indices,
+    curve: OutTotals,
+    steps: int,
+    worker: int,
+) -> int:
     """Runs until `steps` are spent, `curve` is full, the goal is met or the loss is not finite.
 
     Each finished epoch adds its (loss, squared error) to `curve`; the count is returned. One thread
@@ -120,7 +147,18 @@ def descend(layers: Layers, rules: Rule, state: OutRows, scratch: OutRows, X: Ro
                     for k in range(rule.padded):
                         gradient[k] = 0
                 sums[shard, 0], sums[shard, 1] = sweep(
-                    layers, at(state, 0), gradient, s, task, order, start, end, True, rule.dropout, mix(~rule.seed, step), halt
+                    layers,
+                    at(state, 0),
+                    gradient,
+                    s,
+                    task,
+                    order,
+                    start,
+                    end,
+                    True,
+                    rule.dropout,
+                    mix(~rule.seed, step),
+                    halt,
                 )
                 if rule.alpha:
                     offset, length = _slice(rule, shard, shards)
@@ -152,9 +190,21 @@ def descend(layers: Layers, rules: Rule, state: OutRows, scratch: OutRows, X: Ro
         for shard in range(worker, shards, workers):
             offset, length = _slice(rule, shard, shards)
             _update(
-                at(state, offset), line, length, shards, rule.kind, masked, scale, rule.alpha * scale, shrink,
-                1.0 - rule.hold_biases, rate, rule.momentum, rule.beta_2, epsilon,
-            )  # fmt: skip
+                at(state, offset),
+                line,
+                length,
+                shards,
+                rule.kind,
+                masked,
+                scale,
+                rule.alpha * scale,
+                shrink,
+                1.0 - rule.hold_biases,
+                rate,
+                rule.momentum,
+                rule.beta_2,
+                epsilon,
+            )
         meet(gate, workers)
         step, position, measured = step + 1, position + count, False
         if step >= last_step and position < n:

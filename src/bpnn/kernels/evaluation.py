@@ -47,8 +47,20 @@ def _poison(values: Memory, count: Int) -> tuple[Vector]:
 
 
 @kernel
-def add_up(layers: Layers, weights: Reals, memory: OutReals, padded: int, X: Rows, Y: Rows, row_weights: Reals,
-           loss: int, parameter: float, chosen: Indices, gradient: OutReals, halt: Indices) -> tuple[float, float]:  # fmt: skip
+def add_up(
+    layers: Layers,
+    weights: Reals,
+    memory: OutReals,
+    padded: int,
+    X: Rows,
+    Y: Rows,
+    row_weights: Reals,
+    loss: int,
+    parameter: float,
+    chosen: Indices,
+    gradient: OutReals,
+    halt: Indices,
+) -> tuple[float, float]:
     """The loss and squared error summed over the chosen rows. Writes `gradient` unless it is empty."""
     mode = swap_float_mode(-1, FLUSH_DENORMALS)
     w, g, s = at(memory, 0), at(memory, padded), at(memory, 2 * padded)
@@ -90,7 +102,9 @@ def _jacobian(layers: Layers, w: Pointer, s: Pointer, rows: int, output: int, J:
         for index in range(1, top + 1):
             below, layer = layers[index - 1], layers[index]
             deltas = at(s, layer.delta + r * layer.pitch) if index < top else s
-            _outer(at(J, r * pitch + layer.flat), at(s, below.out + r * below.pitch), below.units + 1, deltas, layer.units)
+            _outer(
+                at(J, r * pitch + layer.flat), at(s, below.out + r * below.pitch), below.units + 1, deltas, layer.units
+            )
 
 
 @helper
@@ -105,8 +119,21 @@ def _add_square(matrix: Pointer, J: Pointer, pitch: int, rows: int, size: int) -
 
 
 @kernel
-def add_curvature(layers: Layers, weights: Reals, memory: OutReals, padded: int, X: Rows, Y: Rows, row_weights: Reals,
-                  loss: int, parameter: float, chosen: Indices, J: OutRows, matrix: OutRows, halt: Indices) -> None:  # fmt: skip
+def add_curvature(
+    layers: Layers,
+    weights: Reals,
+    memory: OutReals,
+    padded: int,
+    X: Rows,
+    Y: Rows,
+    row_weights: Reals,
+    loss: int,
+    parameter: float,
+    chosen: Indices,
+    J: OutRows,
+    matrix: OutRows,
+    halt: Indices,
+) -> None:
     """Adds the chosen rows' Gauss-Newton matrix to the upper triangle of `matrix`. J is as wide, and scratch."""
     mode = swap_float_mode(-1, FLUSH_DENORMALS)
     w, s = at(memory, 0), at(memory, 2 * padded)

@@ -53,9 +53,15 @@ class Layout:
     """
 
     def __init__(
-        self, sizes: Sequence[int], activations: Sequence[str], steepness: Sequence[float], dtype: np.dtype[Any],
-        rows: int, padded: bool = True, keep_nets: bool = False,
-    ) -> None:  # fmt: skip
+        self,
+        sizes: Sequence[int],
+        activations: Sequence[str],
+        steepness: Sequence[float],
+        dtype: np.dtype[Any],
+        rows: int,
+        padded: bool = True,
+        keep_nets: bool = False,
+    ) -> None:
         self.dtype, self.lanes = dtype, VECTOR_BYTES // dtype.itemsize
         # Narrow networks keep a block in the first cache; wide ones share each weight's load over more rows.
         self.block = min(round_up(rows, self.lanes), 64 if max(sizes) <= 128 else 256)
@@ -87,7 +93,7 @@ class Layout:
         """The scratch starts with room for one transposed matrix."""
         across = self.pitch(self.block)
         end = self.pitch(max(sizes) + 1) * max(across, STRIP * self.lanes)
-        places = []
+        places: list[tuple[int, ...]] = []
         for index, units in enumerate(sizes[:-1]):
             pitch = self.pitch(units + 1)
             plane = pitch * self.block
@@ -111,7 +117,9 @@ class Layout:
             [
                 np.add.outer(np.arange(inputs + 1) * from_step, np.arange(units) * to_step + start).ravel()
                 for inputs, (units, start, from_step, to_step) in zip(
-                    self.layers["units"], self.layers[["units", "weights", "from_step", "to_step"]][1:].tolist(), strict=False
+                    self.layers["units"],
+                    self.layers[["units", "weights", "from_step", "to_step"]][1:].tolist(),
+                    strict=False,
                 )
             ]
         )

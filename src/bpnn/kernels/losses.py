@@ -113,9 +113,21 @@ LOSSES = Names(
 
 @emitted
 def judge(
-    net: Memory, out: Memory, delta: Memory, target: Memory, value: Memory, curvature: Memory, weight: Memory,
-    units: Int, rows: Int, pitch: Int, activation: Int, steepness: Vector, code: Int, parameter: Vector,
-) -> tuple[Vector, Vector]:  # fmt: skip
+    net: Memory,
+    out: Memory,
+    delta: Memory,
+    target: Memory,
+    value: Memory,
+    curvature: Memory,
+    weight: Memory,
+    units: Int,
+    rows: Int,
+    pitch: Int,
+    activation: Int,
+    steepness: Vector,
+    code: Int,
+    parameter: Vector,
+) -> tuple[Vector, Vector]:
     """Turns the slopes in `delta` into δ, and returns the weighted loss and squared error.
 
     `weight` is (rows,), with zeros up to the next whole vector. The other arrays are (units, rows).

@@ -106,9 +106,21 @@ def compare(layers: Layers, s: Pointer, task: Any, rows: int) -> Any:
     last = layers[layers.size - 1]
     net = last.value if last.activation == SOFTMAX else last.net
     return judge(
-        at(s, net), at(s, last.out), at(s, last.delta), at(s, last.target), at(s, last.value), at(s, last.curvature),
-        at(s, last.row_weight), last.units, rows, last.pitch, last.activation, last.steepness, task.loss, task.parameter,
-    )  # fmt: skip
+        at(s, net),
+        at(s, last.out),
+        at(s, last.delta),
+        at(s, last.target),
+        at(s, last.value),
+        at(s, last.curvature),
+        at(s, last.row_weight),
+        last.units,
+        rows,
+        last.pitch,
+        last.activation,
+        last.steepness,
+        task.loss,
+        task.parameter,
+    )
 
 
 @helper
@@ -119,7 +131,19 @@ def backward(layers: Layers, w: Pointer, s: Pointer, rows: int) -> None:
         below, layer = layers[index - 1], layers[index]
         result, delta, weights = at(s, below.delta), at(s, layer.delta), at(w, layer.weights)
         if index == top:
-            product(result, below.pitch, delta, 1, layer.pitch, weights, layer.to_step, rows, layer.units, below.units, SCALE)
+            product(
+                result,
+                below.pitch,
+                delta,
+                1,
+                layer.pitch,
+                weights,
+                layer.to_step,
+                rows,
+                layer.units,
+                below.units,
+                SCALE,
+            )
             continue
         for k in range(0, below.units, strip):  # one strip of Wᵀ at a time stays in the cache
             width = min(strip, below.units - k)
@@ -140,8 +164,20 @@ def _add_gradient(layers: Layers, gradient: Pointer, s: Pointer, rows: int, mode
 
 
 @helper
-def sweep(layers: Layers, w: Pointer, gradient: Pointer, s: Pointer, task: Any, chosen: Indices, start: int, end: int,
-          learning: bool, dropout: float, key: int, halt: Indices) -> tuple[float, float]:  # fmt: skip
+def sweep(
+    layers: Layers,
+    w: Pointer,
+    gradient: Pointer,
+    s: Pointer,
+    task: Any,
+    chosen: Indices,
+    start: int,
+    end: int,
+    learning: bool,
+    dropout: float,
+    key: int,
+    halt: Indices,
+) -> tuple[float, float]:
     """The summed loss and squared error of `chosen[start:end]` (−∞ if halted) and, when learning, the gradient."""
     loss = error = 0.0
     block = layers[0].block

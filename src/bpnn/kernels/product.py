@@ -8,8 +8,19 @@ SET, ADD, SCALE = range(3)  # C = AB, C += AB, C *= AB
 STRIP = REGISTERS // 8  # vectors across the widest tile
 
 
-def _tile(c: Memory, c_row: Int, a: Memory, a_row: Int, a_depth: Int, b: Memory, b_depth: Int,
-          depth: Int, mode: Int, height: int, vectors: int) -> None:  # fmt: skip
+def _tile(
+    c: Memory,
+    c_row: Int,
+    a: Memory,
+    a_row: Int,
+    a_depth: Int,
+    b: Memory,
+    b_depth: Int,
+    depth: Int,
+    mode: Int,
+    height: int,
+    vectors: int,
+) -> None:
     """A block of C whose sums stay in registers for the whole depth."""
     columns = range(0, vectors * c.lanes, c.lanes)
     sums = [[Variable(c.zero) for _ in columns] for _ in range(height)]
@@ -26,8 +37,19 @@ def _tile(c: Memory, c_row: Int, a: Memory, a_row: Int, a_depth: Int, b: Memory,
 
 
 @emitted
-def _strip(c: Memory, c_row: Int, a: Memory, a_row: Int, a_depth: Int, b: Memory, b_depth: Int,
-           rows: Int, depth: Int, width: Int, mode: Int) -> None:  # fmt: skip
+def _strip(
+    c: Memory,
+    c_row: Int,
+    a: Memory,
+    a_row: Int,
+    a_depth: Int,
+    b: Memory,
+    b_depth: Int,
+    rows: Int,
+    depth: Int,
+    width: Int,
+    mode: Int,
+) -> None:
     """Covers `width` vectors of C with the tallest tiles that fit, then with shorter ones."""
     for vectors in (width - 1).cases(range(1, STRIP + 1)):
         tallest = min(8, (REGISTERS - vectors - 1) // vectors)
@@ -40,8 +62,19 @@ def _strip(c: Memory, c_row: Int, a: Memory, a_row: Int, a_depth: Int, b: Memory
 
 
 @helper
-def product(c: Pointer, c_row: int, a: Pointer, a_row: int, a_depth: int, b: Pointer, b_depth: int,
-            rows: int, depth: int, width: int, mode: int) -> None:  # fmt: skip
+def product(
+    c: Pointer,
+    c_row: int,
+    a: Pointer,
+    a_row: int,
+    a_depth: int,
+    b: Pointer,
+    b_depth: int,
+    rows: int,
+    depth: int,
+    width: int,
+    mode: int,
+) -> None:
     """C (rows, width) from A (rows, depth) and B (depth, width); each comes with its strides.
 
     A is read a number at a time, so it may lie either way round. B and C are handled in whole
@@ -65,7 +98,9 @@ def transpose(target: Memory, target_row: Int, source: Memory, source_row: Int, 
                 low = [lanes + lane - gap if lane & gap else lane for lane in range(lanes)]
                 high = [lane + gap for lane in low]
                 square = [
-                    square[line - gap].shuffle(square[line], high) if line & gap else square[line].shuffle(square[line + gap], low)
+                    square[line - gap].shuffle(square[line], high)
+                    if line & gap
+                    else square[line].shuffle(square[line + gap], low)
                     for line in range(lanes)
                 ]
             for line, vector in enumerate(square):

@@ -271,7 +271,9 @@ def emitted(function: Callable[..., tuple[Vector, ...] | None]) -> Any:
 
         return (types.UniTuple(types.float64, results) if results else types.void)(*kinds), generate
 
-    parameters = [inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD) for name in ("_", *signature.parameters)]
+    parameters = [
+        inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD) for name in ("_", *signature.parameters)
+    ]
     define.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     define.__name__ = function.__name__
     return intrinsic(define)

@@ -34,5 +34,8 @@ def rand(rng: Generator, inputs: int, units: int) -> Array:
 
 
 INITIALISERS: Names[Callable[[Generator, int, int], Array]] = Names(
-    "init", {"glorot": glorot, "he": he, "nguyen_widrow": nguyen_widrow, "rand": rand}, xavier="glorot", initnw="nguyen_widrow"
+    "init",
+    {"glorot": glorot, "he": he, "nguyen_widrow": nguyen_widrow, "rand": rand},
+    xavier="glorot",
+    initnw="nguyen_widrow",
 )

@@ -39,7 +39,9 @@ def layout_of(shape: Shape, rows: int, padded: bool = True) -> Layout:
 def _per_layer(value: Any, count: int, name: str) -> list[Any]:
     values = [value] * count if np.ndim(value) == 0 else list(value)
     if len(values) != count:
-        raise BpnnError(f"{name} has {len(values)} entries, but {count} layers need one. Give one for each, or one for all.")
+        raise BpnnError(
+            f"{name} has {len(values)} entries, but {count} layers need one. Give one for each, or one for all."
+        )
     return values
 
 
@@ -67,11 +69,15 @@ class Network:
         random_state: int | np.random.Generator | None = None,
     ) -> None:
         if np.ndim(sizes) != 1 or len(sizes) < 2 or not all(isinstance(n, int | np.integer) and n > 0 for n in sizes):
-            raise BpnnError(f"Layer sizes are positive whole numbers, from inputs to outputs, as in (2, 3, 1). Got {sizes!r}.")
+            raise BpnnError(
+                f"Layer sizes are positive whole numbers, from inputs to outputs, as in (2, 3, 1). Got {sizes!r}."
+            )
         if np.dtype(dtype).name not in ("float32", "float64"):
             raise BpnnError(f"dtype must be float32 or float64, not {np.dtype(dtype)}.")
         depth = len(sizes) - 1
-        names = [ACTIVATIONS.resolve(name) for name in (*_per_layer(activation, depth - 1, "activation"), output_activation)]
+        names = [
+            ACTIVATIONS.resolve(name) for name in (*_per_layer(activation, depth - 1, "activation"), output_activation)
+        ]
         if misplaced := set(names[:-1]) & set(OUTPUT_ONLY):
             raise BpnnError(f"{misplaced.pop()} is for the output layer only. For hidden layers, try tanh or relu.")
         betas = [float(beta) for beta in _per_layer(steepness, depth, "steepness")]
@@ -83,7 +89,9 @@ class Network:
         self.init = tuple(INITIALISERS.resolve(name) for name in _per_layer(init, depth, "init"))
         count = sum((inputs + 1) * units for inputs, units in pairwise(self.sizes))
         if count > MOST_WEIGHTS:
-            raise BpnnError(f"This network has {count:,} weights, and the limit is {MOST_WEIGHTS:,}. Use smaller layers.")
+            raise BpnnError(
+                f"This network has {count:,} weights, and the limit is {MOST_WEIGHTS:,}. Use smaller layers."
+            )
         self._memory = np.zeros(count + SLACK, self.dtype)
         self.reset(random_state)
 
@@ -135,6 +143,12 @@ class Network:
     def copy(self) -> Self:
         return copy.deepcopy(self)
 
+    def astype(self, dtype: DTypeLike) -> Self:
+        """A copy in the given precision."""
+        twin = copy.copy(self)
+        twin.shape, twin._memory = self.shape._replace(dtype=np.dtype(dtype)), self._memory.astype(dtype)
+        return twin
+
     def predict(self, X: ArrayLike, n_jobs: int | None = None) -> Array:
         """The (rows, outputs) outputs for (rows, inputs) inputs."""
         sizes, _, _, dtype = self.shape
@@ -157,7 +171,7 @@ class Network:
         layout = layout_of(self.shape, FEW_ROWS if few else 256, not few)
         padded = 0 if few else layout.weights
         memory = np.empty(padded + layout.scratch + SLACK, layout.dtype)
-        return predict[layout.dtype](layout.layers, self._memory, memory, padded, rows, result)  # type: ignore[no-any-return]
+        return predict[layout.dtype](layout.layers, self._memory, memory, padded, rows, result)
 
     def __repr__(self) -> str:
         return f"Network({'-'.join(map(str, self.sizes))}, {', '.join(self.activations)}, {self.dtype})"

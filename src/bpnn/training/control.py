@@ -14,7 +14,8 @@ class Control:
 
     def __init__(self, on_progress: Callable[[float], None] | None = None) -> None:
         self.halt = np.zeros(1, np.int64)
-        self._on_progress, self._planned, self._done = on_progress, 0.0, 0.0
+        self.jobs = 1  # how many fits of the same size to expect
+        self._on_progress, self._planned, self._done, self._shown = on_progress, 0.0, 0.0, 0.0
 
     def stop(self) -> None:
         self.halt[0] = 1
@@ -24,13 +25,14 @@ class Control:
         return bool(self.halt[0])
 
     def plan(self, runs: int) -> None:
-        """Announces how many training runs the job holds."""
-        self._planned += runs
+        """Announces how many training runs one fit holds."""
+        self._planned = max(self._planned, runs * self.jobs)
 
     def advance(self, share_of_a_run: float) -> None:
         if self._on_progress:
             self._done += share_of_a_run
-            self._on_progress(min(1.0, self._done / max(self._planned, 1)))
+            self._shown = max(self._shown, min(1.0, self._done / max(self._planned, 1)))
+            self._on_progress(self._shown)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Control, ()  # another process cannot share it
@@ -38,7 +40,10 @@ class Control:
     @contextmanager
     def hearing_ctrl_c(self) -> Iterator[None]:
         """Turns Ctrl-C into `stop`, unless the program has its own use for it."""
-        if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        if (
+            threading.current_thread() is not threading.main_thread()
+            or signal.getsignal(signal.SIGINT) is not signal.default_int_handler
+        ):
             yield
             return
         signal.signal(signal.SIGINT, lambda *_: self.stop())

@@ -1,6 +1,6 @@
 """What happened in a training run."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 STOP_REASONS = {
     "goal": "The squared error reached the goal.",
@@ -28,6 +28,7 @@ class History:
     loss_curve: list[float] = field(default_factory=list)
     error_curve: list[float] = field(default_factory=list)
     validation_curve: list[float] = field(default_factory=list)
+    validation_epochs: list[int] = field(default_factory=list)  # set only if some epochs were not validated
     stop_reason: str = ""
     best_iter: int = 0  # the epoch whose weights were kept
     seconds: float = 0.0
@@ -42,6 +43,14 @@ class History:
     def message(self) -> str:
         """Why training stopped, in plain words."""
         return STOP_REASONS[self.stop_reason]
+
+    def followed_by(self, later: "History") -> "History":
+        """The two runs as one."""
+        curves = {
+            name: getattr(self, name) + getattr(later, name)
+            for name in ("loss_curve", "error_curve", "validation_curve")
+        }
+        return replace(later, **curves, best_iter=self.n_iter + later.best_iter, seconds=self.seconds + later.seconds)
 
     def __repr__(self) -> str:
         loss = f"{self.loss_curve[-1]:.6g}" if self.loss_curve else None

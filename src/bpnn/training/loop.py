@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -22,9 +22,24 @@ BLOW_UP = 1e8  # a loss this many times its first value, and this large, has div
 class Run:
     """One network's training. A solver is never allowed past an epoch at which a rule might stop it."""
 
-    def __init__(self, net: Network, source: Source, validation: Source | None, options: Options,
-                 control: Control, callback: Callback | None = None) -> None:  # fmt: skip
-        self.net, self.validation, self.options, self.control, self.callback = net, validation, options, control, callback
+    def __init__(
+        self,
+        net: Network,
+        source: Source,
+        validation: Source | None,
+        options: Options,
+        control: Control,
+        callback: Callback | None = None,
+        marks: Sequence[int] = (),
+    ) -> None:
+        self.marks = marks  # the epochs after which to call back; by default, all
+        self.net, self.validation, self.options, self.control, self.callback = (
+            net,
+            validation,
+            options,
+            control,
+            callback,
+        )
         self.started = time.perf_counter()
         self.objective = Objective(net, source, options)
         self.solver = make_solver(net, self.objective, options)
@@ -54,14 +69,15 @@ class Run:
 
     def _advance(self) -> None:
         options, history = self.options, self.history
-        allowed = 1 if self.validation or self.callback else options.max_iter - history.n_iter
+        allowed = 1 if self.validation or (self.callback and not self.marks) else options.max_iter - history.n_iter
+        allowed = min([allowed, *(mark - history.n_iter for mark in self.marks if mark > history.n_iter)])
         if options.tol:
             allowed = min(allowed, options.patience - self.stale)
         losses, errors = self.solver.advance(allowed)
         if losses:
             self._record(losses, errors)
             self.control.advance(len(losses) / options.max_iter)
-            if self.callback:
+            if self.callback and (not self.marks or history.n_iter in self.marks):
                 self.net.weights[:] = self.solver.weights
                 if self.callback(history):
                     raise Stopped("callback")
@@ -106,4 +122,6 @@ class Run:
         self.net.weights[:] = self.first_weights
         rate = self.solver.rate
         cure = f"Lower the learning rate (it was {rate:g}; try {rate / 10:g}), or scale" if rate else "Scale"
-        return DivergenceError(f"Training diverged: the loss grew without bound. {cure} the inputs and targets to about ±1.")
+        return DivergenceError(
+            f"Training diverged: the loss grew without bound. {cure} the inputs and targets to about ±1."
+        )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -54,6 +55,10 @@ class Source(Protocol):
     @property
     def weight(self) -> float: ...
 
+    @property
+    def two_valued(self) -> bool:
+        """Whether the targets are classes."""
+
     def sums(self, weights: Array, order: Order) -> Sums: ...
 
 
@@ -70,6 +75,11 @@ class LocalSource:
         self._pieces = self._cut(size, 256, 64)
         # Each piece of the curvature fills a matrix of its own, so there are few.
         self._curvature_pieces = self._cut(size * size * shape.sizes[-1] // 4, max(200, size), 8)
+
+    @cached_property
+    def two_valued(self) -> bool:
+        Y = self.samples.Y
+        return bool(((Y.min() == Y) | (Y.max() == Y)).all())
 
     def _cut(self, work_per_row: int, fewest_rows: int, most: int) -> list[Array]:
         rows = self.samples.chosen

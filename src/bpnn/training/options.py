@@ -29,8 +29,12 @@ def check_fields(settings: Any) -> None:
             raise unknown(entry.name, value, map(str, entry.metadata["choices"]))
         if "range" in entry.metadata:
             low, high, above, whole = entry.metadata["range"]
-            if not (isinstance(value, Integral if whole else Real) and low <= value < high and not (above and value == low)):
-                limits = f"{'above' if above else 'of at least'} {low}" + (f" and below {high}" if high < math.inf else "")
+            if not (
+                isinstance(value, Integral if whole else Real) and low <= value < high and not (above and value == low)
+            ):
+                limits = f"{'above' if above else 'of at least'} {low}" + (
+                    f" and below {high}" if high < math.inf else ""
+                )
                 raise BpnnError(f"{entry.name} must be a {'whole ' * whole}number {limits}, not {value!r}.")
 
 

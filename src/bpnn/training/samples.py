@@ -60,4 +60,6 @@ def check_targets(Y: Array, loss: str, output: str) -> None:
             f"but these run from {Y.min():g} to {Y.max():g}. Rescale them, or choose another loss."
         )
     if output == "softmax" and not np.allclose(Y.sum(axis=1), 1, atol=1e-4):
-        raise BpnnError(f"The {loss} loss with softmax outputs needs each row's targets to add up to 1. Use one-hot rows.")
+        raise BpnnError(
+            f"The {loss} loss with softmax outputs needs each row's targets to add up to 1. Use one-hot rows."
+        )

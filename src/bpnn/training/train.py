@@ -1,5 +1,6 @@
 """`bpnn.train`: checks the arguments, then runs the loop from one start or several."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -57,19 +58,32 @@ def train(
         return train_samples(net, samples, held_out, chosen, control, callback)
 
 
-def train_samples(net: Network, samples: Samples, validation: Samples | None, options: Options,
-                  control: Control, callback: Callback | None = None) -> History:  # fmt: skip
+def train_samples(
+    net: Network,
+    samples: Samples,
+    validation: Samples | None,
+    options: Options,
+    control: Control,
+    callback: Callback | None = None,
+    marks: Sequence[int] = (),
+) -> History:
     """`train`, for arguments that are already checked."""
     if options.n_restarts > 1:
         return _best_start(net, samples, validation, options, control, callback)
     with Crew(options.n_jobs) as crew:
         source = LocalSource(net.shape, samples, options, crew, control)
         judge = LocalSource(net.shape, validation, options, crew, control) if validation else None
-        return Run(net, source, judge, options, control, callback).finish()
+        return Run(net, source, judge, options, control, callback, marks).finish()
 
 
-def _best_start(net: Network, samples: Samples, validation: Samples | None, options: Options,
-                control: Control, callback: Callback | None) -> History:  # fmt: skip
+def _best_start(
+    net: Network,
+    samples: Samples,
+    validation: Samples | None,
+    options: Options,
+    control: Control,
+    callback: Callback | None,
+) -> History:
     """The first start is the network as it stands. The lowest validation loss wins, or else training loss."""
     seeds = range(options.random_state, options.random_state + options.n_restarts)
     starts = [net.copy().reset(seed) if index else net.copy() for index, seed in enumerate(seeds)]
@@ -89,8 +103,14 @@ def _best_start(net: Network, samples: Samples, validation: Samples | None, opti
     return history
 
 
-def _one_start(net: Network, options: Options, samples: Samples, validation: Samples | None,
-               control: Control, callback: Callback | None) -> tuple[Network, History] | DivergenceError:  # fmt: skip
+def _one_start(
+    net: Network,
+    options: Options,
+    samples: Samples,
+    validation: Samples | None,
+    control: Control,
+    callback: Callback | None,
+) -> tuple[Network, History] | DivergenceError:
     try:
         return net, train_samples(net, samples, validation, options, control, callback)
     except DivergenceError as error:

@@ -1,6 +1,7 @@
 """The table of solvers. A new one is a file in this folder and an entry here."""
 
 import warnings
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -46,18 +47,22 @@ SOLVERS: Names[type[Solver]] = Names(
 )
 SOLVER_OPTIONS = frozenset().union(*(solver.uses for solver in SOLVERS.values()))
 LOSS_OPTIONS = {loss.option for loss in LOSSES.values() if loss.option}
-SECOND_ORDER_WORK = 2e9  # rows · outputs · weights² up to which a step of `lm` takes hundredths of a second
+SECOND_ORDER_WORK = 3e8  # rows · outputs · weights² up to which a step of `lm` takes a few milliseconds
 
 
 def suits_second_order(weights: int, residuals: float) -> bool:
     return (residuals + weights) * weights**2 <= SECOND_ORDER_WORK
 
 
+def wants_mini_batches(given: Iterable[str]) -> bool:
+    return not (Momentum.uses | Adam.uses).isdisjoint(given)
+
+
 def settle_solver(options: Options, net: Network, rows: int) -> Options:
     """Gives the solver its own name. For `auto`, the options given and the size of the job choose."""
     if options.solver != "auto":
         name = SOLVERS.resolve(options.solver)
-    elif any(getattr(options, option) != DEFAULTS[option] for option in Momentum.uses | Adam.uses):
+    elif wants_mini_batches(name for name, default in DEFAULTS.items() if getattr(options, name) != default):
         name = "adam"
     else:
         name = "lm" if suits_second_order(net.weights.size, rows * net.sizes[-1]) else "lbfgs"
@@ -66,8 +71,8 @@ def settle_solver(options: Options, net: Network, rows: int) -> Options:
 
 def report_ignored(options: Options) -> None:
     """Warns of each option that was set but will have no effect."""
-    idle = {name: f"the {options.solver} solver" for name in SOLVER_OPTIONS - SOLVERS[options.solver].uses}
-    idle |= {name: f"the {options.loss} loss" for name in LOSS_OPTIONS - {LOSSES[options.loss].option}}
+    idle = dict.fromkeys(SOLVER_OPTIONS - SOLVERS[options.solver].uses, f"the {options.solver} solver")
+    idle |= dict.fromkeys(LOSS_OPTIONS - {LOSSES[options.loss].option}, f"the {options.loss} loss")
     for name in sorted(idle):
         if getattr(options, name) != DEFAULTS[name]:
             warnings.warn(f"{name} has no effect on {idle[name]}, and is ignored.", BpnnWarning, stacklevel=3)

@@ -5,29 +5,37 @@ from scipy.linalg import lapack
 
 from bpnn.kernels.losses import LOSSES
 from bpnn.threads import single_blas_thread
+from bpnn.training.control import Stopped
 from bpnn.training.objective import Order, Sums
 from bpnn.training.solvers.base import dot
 from bpnn.training.solvers.lm import LevenbergMarquardt, cholesky
 
 FIRST_DECAY = 0.01
 WARM_UP = 3  # steps before the evidence is trusted: an untrained network sees only noise
+SETTLED, IDLE_STEPS = 1e-4, 5  # it has converged after that many relative changes this small
 
 
 class BayesianRegularisation(LevenbergMarquardt):
     """Levenberg-Marquardt on βΣe² + αΣw², with α and β re-estimated at each step. `decay` is α/β."""
 
-    kept = ("mu", "decay", "steps", "effective_parameters")
+    kept = ("mu", "decay", "steps", "idle", "effective_parameters")
     first_mu = 0.005
 
     def begin(self) -> None:
         super().begin()
-        self.decay, self.steps = FIRST_DECAY, 0
+        self.decay, self.steps, self.idle = FIRST_DECAY, 0, 0
 
     def step(self) -> None:
+        if self.idle == IDLE_STEPS:
+            self.idle = 0
+            raise Stopped("converged")
         here = self.objective(self.weights, Order.CURVATURE)
         decay = self._estimate(here)
         decay = decay if self.steps >= WARM_UP else self.decay
+        before = self.weights
         self.descend(here, decay)
+        moved = dot(self.weights - before, self.weights - before) > SETTLED**2 * dot(before, before)
+        self.idle = 0 if moved or abs(self.here.loss - here.loss) > SETTLED * here.loss else self.idle + 1
         self.decay, self.steps = decay, self.steps + 1
 
     def _estimate(self, here: Sums) -> float:
@@ -39,6 +47,7 @@ class BayesianRegularisation(LevenbergMarquardt):
         count = self.objective.source.weight * self.objective.shape.sizes[-1]
         gamma = float(np.clip(w.size - self.decay * np.einsum("ij,ij", inverse, inverse), 1e-3, count * (1 - 1e-3)))
         self.effective_parameters = gamma
-        # A loss that is tied to its output activation is a log-likelihood already, so β stays 1.
-        noise = 1.0 if LOSSES[self.options.loss].ranges else 2 * here.loss / self.objective.scale / (count - gamma)
+        # On two-valued targets, a loss tied to its output activation is a log-likelihood already, so β stays 1.
+        exact = LOSSES[self.options.loss].ranges and self.objective.source.two_valued
+        noise = 1.0 if exact else 2 * here.loss / self.objective.scale / (count - gamma)
         return float(np.clip(noise * gamma / max(dot(w, w), 1e-12), 1e-14, 1e6))

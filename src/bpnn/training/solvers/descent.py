@@ -1,6 +1,6 @@
 """Gradient descent, momentum and Adam. Their steps run inside one kernel; this sets it up."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -38,8 +38,10 @@ def _line(index: int) -> Any:
 class Descent(Solver):
     """Δw = −η g."""
 
-    uses = frozenset({"learning_rate", "schedule", "power_t", "batch_size", "shuffle", "dropout", "weight_decay", "update_biases"})
-    kept: tuple[str, ...] = ("counters", "slowdown")  # type: ignore[misc]
+    uses = frozenset(
+        {"learning_rate", "schedule", "power_t", "batch_size", "shuffle", "dropout", "weight_decay", "update_biases"}
+    )
+    kept: ClassVar[tuple[str, ...]] = ("counters", "slowdown")
     default_rate = 0.01
     weights, mean, square = _line(descent.WEIGHTS), _line(descent.MEAN), _line(descent.SQUARE)
     rate: float
@@ -50,7 +52,9 @@ class Descent(Solver):
     def __init__(self, objective: Objective, weights: Array, options: Options) -> None:
         super().__init__(objective, weights, options)
         if not isinstance(objective.source, LocalSource):
-            raise BpnnError(f"{options.solver} needs the rows on one machine. On a cluster, use lbfgs, scg, rprop, lm or br.")
+            raise BpnnError(
+                f"{options.solver} needs the rows on one machine. On a cluster, use lbfgs, scg, rprop, lm or br."
+            )
         self.source, samples = objective.source, objective.source.samples
         batch = min(options.batch_size or len(samples), len(samples))
         shards = count_shards(weights.size, batch)
@@ -58,7 +62,9 @@ class Descent(Solver):
         self.positions = layout.positions
         self.lines = aligned_zeros(descent.GRADIENTS + shards, layout.weights + layout.overread, layout.dtype)
         self.weights, self.lines[descent.IS_WEIGHT][self.positions] = weights, objective.is_weight
-        self.scratch = aligned_zeros(min(shards, self.source.crew.size) if shards > 1 else 1, layout.scratch, layout.dtype)
+        self.scratch = aligned_zeros(
+            min(shards, self.source.crew.size) if shards > 1 else 1, layout.scratch, layout.dtype
+        )
         self.sums, self.order = np.zeros((shards, 16)), samples.chosen.copy()
         self.steps = CALL_WORK // ((layout.weights + 500) * (batch + 16))
         self.rate, self.slowdown = options.learning_rate or self.default_rate, 1.0
@@ -105,9 +111,21 @@ class Descent(Solver):
         self.rules["rate"] = self.rate / self.slowdown
         curve, kernel = np.empty((min(epochs, LONGEST_CURVE), 2)), descent.descend[self.layout.dtype]
         args = (
-            self.layout.layers, self.rules, self.lines, self.scratch, samples.X, samples.Y, samples.weights, samples.chosen,
-            self.order, self.sums, np.zeros(1, np.int64), self.source.control.halt, curve, max(1, self.steps),
-        )  # fmt: skip
+            self.layout.layers,
+            self.rules,
+            self.lines,
+            self.scratch,
+            samples.X,
+            samples.Y,
+            samples.weights,
+            samples.chosen,
+            self.order,
+            self.sums,
+            np.zeros(1, np.int64),
+            self.source.control.halt,
+            curve,
+            max(1, self.steps),
+        )
         if workers == 1 and self.steps:
             done = kernel(*args, 0)
         else:
@@ -123,7 +141,10 @@ class Momentum(Descent):
     kept = (*Descent.kept, "mean")
 
     def rule(self) -> dict[str, float]:
-        return {"kind": descent.NESTEROV if self.options.nesterov else descent.HEAVY_BALL, "momentum": self.options.momentum}
+        return {
+            "kind": descent.NESTEROV if self.options.nesterov else descent.HEAVY_BALL,
+            "momentum": self.options.momentum,
+        }
 
 
 class Sgd(Momentum):

@@ -1,5 +1,7 @@
 """Levenberg-Marquardt (Hagan and Menhaj 1994)."""
 
+from typing import ClassVar
+
 from scipy.linalg import lapack
 
 from bpnn.arrays import Array
@@ -26,14 +28,15 @@ class LevenbergMarquardt(FullBatch):
     """Δw = −(JᵀJ + μI)⁻¹Jᵀe. μ falls tenfold after a step that helps, and rises tenfold until one does."""
 
     uses = frozenset({"mu"})
-    kept: tuple[str, ...] = ("mu",)  # type: ignore[misc]
+    kept: ClassVar[tuple[str, ...]] = ("mu",)
     order = Order.VALUE
     first_mu = 0.001
 
     def begin(self) -> None:
         if (size := self.weights.size) > MOST_WEIGHTS:
             raise BpnnError(
-                f"{self.options.solver} takes up to {MOST_WEIGHTS:,} weights. This network has {size:,}, which would need "
+                f"{self.options.solver} takes up to {MOST_WEIGHTS:,} weights. "
+                f"This network has {size:,}, which would need "
                 f"about {5 * 8 * size**2 / 1e9:.1f} GB. Use the lbfgs, scg or adam solver, or fewer units."
             )
         self.mu = self.options.mu or self.first_mu

@@ -1,0 +1,39 @@
+"""Results go to standard output; progress and notes go to standard error."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from bpnn.training.control import Control
+
+
+def note(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(line, file=sys.stderr)
+
+
+def print_json(result: Any) -> None:
+    print(
+        json.dumps(result, indent=2, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value))
+    )
+
+
+@contextmanager
+def progress(title: str) -> Iterator["Control"]:
+    """A job's control, with a bar on a terminal. Ctrl-C stops the job and lets it keep what it has."""
+    from bpnn.training.control import Control
+
+    if not sys.stderr.isatty():
+        with (control := Control()).hearing_ctrl_c():
+            yield control
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(title, total=1)
+        with (control := Control(lambda done: bar.update(task, completed=done))).hearing_ctrl_c():
+            yield control

@@ -1,0 +1,118 @@
+"""bpnn train"""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from bpnn.cli.common import COLUMNS, READING, Group, Json, Seed, TableFile, Targets, check_outputs, with_options
+from bpnn.cli.display import note, print_json, progress
+from bpnn.cli.results import model_json, model_text
+from bpnn.kernels.activations import ACTIVATIONS
+from bpnn.kernels.losses import LOSSES
+from bpnn.modelling.settings import Settings, parse_hidden
+from bpnn.network.initialisers import INITIALISERS
+from bpnn.tables.reading import make_hints, read
+from bpnn.tables.writing import format_of, write_table
+from bpnn.training.solvers import SOLVERS
+from bpnn.workflow import Request, train_table
+
+TESTING: Group = {
+    "test": (str, "The share of rows to test on (default 0.2), or a file of test rows."),
+    "cv": (int, "Score by this many folds of cross-validation; the model then learns from all rows."),
+    "group": (str, "A column whose rows stay together in every split."),
+    "refit": (bool, "After testing, train the saved model on all rows."),
+    "task": (str, "regression or classification. Default: as the target suggests."),
+}
+GENERAL: Group = {
+    "effort": (str, "fast, normal or best, for the automatic ensemble."),
+    "time_limit": (float, "Seconds of training."),
+    "class_weight": (str, "balanced gives each class the same total weight."),
+    "n_jobs": (int, "Threads. Default: all cores."),
+}
+NETWORK: Group = {
+    "hidden": (str, "Layer sizes such as 10,5; or 3:12 to choose a size by cross-validation."),
+    "activation": (str, f"One, or one per layer: {', '.join(ACTIVATIONS)}."),
+    "output_activation": (str, "For numbers. Default: as the loss needs."),
+    "steepness": (float, "The β of f(β · net)."),
+    "init": (str, ", ".join(INITIALISERS) + "."),
+    "solver": (str, f"auto, {', '.join(SOLVERS)}, or MATLAB's train* names."),
+    "loss": (str, ", ".join(LOSSES) + "."),
+    "learning_rate": (float, "The rate η."),
+    "momentum": (float, "For momentum, sgd and gdx. Default 0.9."),
+    "batch_size": (int, "Rows per step."),
+    "max_iter": (int, "The most epochs."),
+    "goal": (float, "Stop at this squared error of the scaled targets."),
+    "alpha": (float, "The L2 penalty."),
+    "dropout": (float, "The share of hidden units to silence."),
+    "entropy_weight": (float, "The hybrid loss's weight on entropy."),
+    "huber_delta": (float, "Where the Huber loss turns straight, in standard deviations."),
+    "quantile": (float, "The quantile loss's level."),
+    "n_restarts": (int, "Train from this many starts and keep the best."),
+    "early_stopping": (bool, "Stop on validation rows. Default: as suits the solver."),
+    "validation_fraction": (float, "The share of training rows to stop on."),
+    "patience": (int, "Epochs without progress before stopping."),
+}
+
+
+def make_settings(given: dict[str, Any], seed: int) -> Settings:
+    if "hidden" in given:
+        given["hidden"] = parse_hidden(given["hidden"])
+    if "," in given.get("activation", ""):
+        given["activation"] = given["activation"].split(",")
+    return Settings.of(**given, random_state=seed)
+
+
+def _share_or_file(text: str) -> float | Path:
+    try:
+        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        return Path(text)
+
+
+@with_options(
+    testing=("Testing", TESTING),
+    general=("Effort", GENERAL),
+    reading=("Reading the file", READING | COLUMNS),
+    network=("One plain network, in place of the automatic ensemble", NETWORK),
+)
+def command(
+    file: TableFile,
+    target: Targets = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The model file. Default: FILE's name with .bpnn, in this folder.")
+    ] = None,
+    predictions: Annotated[
+        Path | None, typer.Option(help="Also write each row's split, truth and prediction to this table.")
+    ] = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+    *,
+    testing: dict[str, Any],
+    general: dict[str, Any],
+    reading: dict[str, Any],
+    network: dict[str, Any],
+) -> None:
+    """With no options it predicts the last column and chooses everything else itself."""
+    out = out or Path(Path(file.name.removesuffix(".gz")).stem + ".bpnn")
+    test = testing["test"] = _share_or_file(testing["test"]) if "test" in testing else None
+    check_outputs([out, predictions], [file, test if isinstance(test, Path) else None])
+    if predictions:
+        format_of(predictions)
+    settings, hints = make_settings(general | network, seed), make_hints(reading)
+    table = read(file, hints)
+    with progress("Training") as control:
+        outcome = train_table(table, Request(target or (), **testing), settings, hints, control)
+    model = outcome.model
+    model.about |= {"file": file.name, "command": shlex.join(["bpnn", *sys.argv[1:]])}
+    model.save(out)
+    if predictions:
+        write_table(predictions, outcome.rows())
+    note(model.about["notes"])
+    if as_json:
+        print_json(model_json(model) | {"model": str(out)})
+    else:
+        print(model_text(model), end="\n\n", flush=True)
+    note([f"Saved the model as {out}. To use it: bpnn predict {shlex.quote(str(out))} NEW_ROWS"])

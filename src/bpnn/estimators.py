@@ -1,0 +1,390 @@
+"""scikit-learn's interface. These classes translate; the method is in `bpnn.modelling`."""
+
+import warnings
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets, type_of_target
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from bpnn.arrays import Array, as_weights
+from bpnn.errors import BpnnError, BpnnWarning
+from bpnn.files import PathLike
+from bpnn.model import Model
+from bpnn.modelling.dataset import Dataset
+from bpnn.modelling.fitting import fit_dataset
+from bpnn.modelling.frame import Frame
+from bpnn.modelling.settings import Settings
+from bpnn.modelling.targets import CLASSIFICATION, MULTILABEL, REGRESSION
+from bpnn.training.control import Control
+
+if TYPE_CHECKING:
+    from bpnn.report.page import Report
+
+RENAMED = {
+    "hidden_layer_sizes": "hidden",
+    "learning_rate": "schedule",
+    "learning_rate_init": "learning_rate",
+    "nesterovs_momentum": "nesterov",
+    "categorical_features": "categorical",
+}
+
+
+class _Estimator(BaseEstimator):
+    """
+    With no network or training parameter set, it chooses everything and builds an ensemble. Setting
+    any of them trains one plain network, and what is left at None is chosen to suit. Inputs may hold
+    text, dates and gaps, and are scaled inside. docs/reference.md describes each parameter.
+    """
+
+    model_: Model
+    t_: int
+
+    def __init__(
+        self,
+        hidden_layer_sizes: Any = None,
+        activation: Any = None,
+        *,
+        solver: str | None = None,
+        loss: str | None = None,
+        alpha: float | None = None,
+        batch_size: int | str | None = None,
+        learning_rate: str | None = None,
+        learning_rate_init: float | None = None,
+        power_t: float | None = None,
+        max_iter: int | None = None,
+        shuffle: bool | None = None,
+        random_state: Any = None,
+        tol: float | None = None,
+        verbose: bool = False,
+        warm_start: bool = False,
+        momentum: float | None = None,
+        nesterovs_momentum: bool | None = None,
+        early_stopping: bool | None = None,
+        validation_fraction: float | None = None,
+        beta_1: float | None = None,
+        beta_2: float | None = None,
+        epsilon: float | None = None,
+        n_iter_no_change: int | None = None,
+        max_fun: int | None = None,
+        output_activation: str | None = None,
+        steepness: Any = None,
+        init: Any = None,
+        dtype: Any = None,
+        scale: bool = True,
+        goal: float | None = None,
+        mu: float | None = None,
+        dropout: float | None = None,
+        weight_decay: float | None = None,
+        entropy_weight: float | None = None,
+        huber_delta: float | None = None,
+        quantile: float | None = None,
+        n_restarts: int | None = None,
+        calibrate: bool = False,
+        class_weight: Any = None,
+        effort: str = "normal",
+        time_limit: float | None = None,
+        cv: Any = None,
+        categorical_features: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
+
+    def __getattr__(self, name: str) -> Any:
+        """The attributes that describe one network come from the model."""
+        if name not in _NETWORK_ATTRIBUTES or "model_" not in vars(self):
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        if self.model_.predictor.network is None:
+            raise AttributeError(
+                f"The automatic model is an ensemble, so it has no {name}. Set hidden_layer_sizes to train one network."
+            )
+        return _NETWORK_ATTRIBUTES[name](self.model_, self.model_.history)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in ("coefs_", "intercepts_"):
+            self.model_.set_weights(**{name[:-1]: value})
+        else:
+            super().__setattr__(name, value)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "model_" in vars(self)
+
+    def _settings(self, seed: int) -> Settings:
+        given = {RENAMED.get(name, name): value for name, value in self.get_params(deep=False).items()}
+        del given["verbose"], given["warm_start"]
+        if isinstance(given["schedule"], float):
+            raise BpnnError("As in scikit-learn, learning_rate names the schedule. The rate is learning_rate_init.")
+        if (waiting := given.pop("n_iter_no_change")) is not None:  # scikit-learn stops one epoch after that many
+            given["patience"] = int(min(waiting, 2**62)) + 1
+        given["batch_size"] = 200 if given["batch_size"] == "auto" else given["batch_size"]
+        given["scale"] = None if given["scale"] is True else given["scale"]
+        return Settings.of(**given | {"random_state": seed})
+
+    def _frame(self, X: Any, reset: bool) -> Frame:
+        if not hasattr(X, "columns"):
+            mixed = isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U"
+            X = check_array(
+                np.array(X, object) if mixed else X,
+                accept_sparse="csr",
+                dtype=None,
+                ensure_all_finite=False,
+                estimator=self,
+            )
+        elif not len(X):
+            raise BpnnError("X has no rows.")
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        return Frame.of(X)
+
+    def _targets(self, y: Any) -> tuple[Array, str]:
+        raise NotImplementedError
+
+    def _dataset(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, reset: bool = False) -> Dataset:
+        if y is None:
+            raise BpnnError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        frame, (values, task) = self._frame(X, reset), self._targets(y)
+        check_consistent_length(frame.values, values, groups)
+        width = values.shape[1] if values.ndim == 2 else 1
+        default = ["y"] if width == 1 else [f"y{index + 1}" for index in range(width)]
+        names = [
+            str(name) for name in getattr(y, "columns", [getattr(y, "name", None) or "y"] if width == 1 else default)
+        ]
+        weights = None if sample_weight is None else as_weights(sample_weight, len(values))
+        return Dataset(
+            frame, values, task, names, weights, None if groups is None else Frame.of({"group": groups}).column(0)
+        )
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+        validation: tuple[Any, ...] | None = None,
+    ) -> Self:
+        """Learns from X and y.
+
+        Args:
+            X: An array, a sparse matrix, or a pandas or polars frame.
+            y: One target or several.
+            sample_weight: How many times each row counts.
+            groups: A label per row. Rows of one group stay together in every internal split.
+            validation: `(X, y)` or `(X, y, sample_weight)` to stop one network on, in place of a split.
+        """
+        going_on = self.warm_start and self.__sklearn_is_fitted__()
+        data = self._dataset(X, y, sample_weight, groups, reset=not going_on)
+        held_out = self._dataset(*validation) if validation is not None else None
+        return self._fit(data, held_out, going_on, {"solver": "adam"} if self.warm_start else {})
+
+    def _partial_fit(self, data: Dataset) -> Self:
+        return self._fit(data, None, self.__sklearn_is_fitted__(), {"solver": "adam"}, one_epoch=True)
+
+    def _fit(
+        self,
+        data: Dataset,
+        validation: Dataset | None,
+        going_on: bool,
+        defaults: dict[str, Any],
+        one_epoch: bool = False,
+    ) -> Self:
+        before = self.model_ if going_on else None
+        if before and before.predictor.network is None:
+            if not one_epoch:
+                raise BpnnError(
+                    "The automatic ensemble cannot be trained further. Set warm_start=True before the first fit."
+                )
+            warnings.warn(
+                "The automatic ensemble cannot be trained further, so partial_fit starts one new network.",
+                BpnnWarning,
+                stacklevel=4,
+            )
+            before = None
+        if before and (data.task, len(data.names)) != (before.task, len(before.targets)):
+            raise BpnnError(f"y has {len(data.names)} column(s), but the network was trained on {len(before.targets)}.")
+        state: Any = self.random_state
+        seed = state if isinstance(state, int | np.integer) else check_random_state(state).randint(2**31)
+        settings = self._settings(before.about["settings"]["random_state"] if before else int(seed))
+        if before:
+            defaults = {"solver": before.history.solver}
+        settings = replace(settings, training=defaults | settings.training)
+        if one_epoch:
+            training = settings.training | {"max_iter": 1, "n_restarts": 1}
+            settings = replace(settings, training=training, early_stopping=False, calibrate=False)
+        control = Control()
+        with control.hearing_ctrl_c():
+            fit = fit_dataset(data, settings, control, validation, before.predictor if before else None)
+        for note in fit.notes:
+            warnings.warn(note, BpnnWarning, stacklevel=3)
+        self.n_iter_ = max((history.n_iter for history in fit.histories.values()), default=1)
+        self.t_ = (self.t_ if before else 0) + self.n_iter_ * len(data)
+        self.validation_scores_, self.size_search_ = fit.validation_scores, fit.size_search
+        self.best_validation_score_ = max(fit.validation_scores) if fit.validation_scores else None
+        if before:
+            fit.histories["plain"] = before.history.followed_by(fit.histories["plain"])
+        self.model_ = Model.of_fit(fit, settings, data, before)
+        if control.stopped:
+            warnings.warn("Training was interrupted. The best model so far was kept.", BpnnWarning, stacklevel=3)
+        if self.verbose:
+            print(*self.model_.describe(), sep="\n")
+        return self
+
+    def _raw(self, X: Any) -> Any:
+        """A plain array of the right width skips scikit-learn's checks, which cost more than a prediction."""
+        attributes = vars(self)
+        if "model_" not in attributes:
+            check_is_fitted(self)
+        schema = self.model_.predictor.schema
+        if (
+            type(X) is np.ndarray
+            and X.ndim == 2
+            and X.dtype.kind == "f"
+            and X.size
+            and X.shape[1] == self.n_features_in_
+            and not (schema.named or schema.categories)
+        ):
+            return X
+        return schema.raw(self._frame(X, reset=False))
+
+    def _values(self, X: Any) -> Array:
+        raw = self._raw(X)
+        return self.model_.predictor.values(raw, self.n_jobs)
+
+    def save(self, path: PathLike) -> None:
+        """Writes a model file, which `bpnn.load` and the command line read."""
+        check_is_fitted(self)
+        self.model_.save(path)
+
+    def export(self, to: str, path: PathLike | None = None) -> bytes:
+        """See `Model.export`."""
+        check_is_fitted(self)
+        return self.model_.export(to, path)
+
+    def report(self, X: Any, y: Any, lang: str = "en") -> "Report":
+        """See `Model.report`."""
+        check_is_fitted(self)
+        return self.model_.report(X, y, lang)
+
+
+_NETWORK_ATTRIBUTES: dict[str, Any] = {
+    "coefs_": lambda model, _: model.coefs,
+    "intercepts_": lambda model, _: model.intercepts,
+    "n_layers_": lambda model, _: len(model.network.sizes),
+    "n_outputs_": lambda model, _: model.network.sizes[-1],
+    "activations_": lambda model, _: model.network.activations,
+    "out_activation_": lambda model, _: model.network.activations[-1],
+    "history_": lambda _, history: history,
+    "loss_curve_": lambda _, history: history.loss_curve,
+    "validation_curve_": lambda _, history: history.validation_curve,
+    "loss_": lambda _, history: history.loss_curve[-1],
+    "best_loss_": lambda _, history: min(history.loss_curve),
+    "effective_parameters_": lambda _, history: history.effective_parameters,
+    "restart_losses_": lambda _, history: history.restart_losses,
+}
+
+
+def _steps_by_epoch(estimator: Any) -> bool:
+    return str(estimator.solver).casefold() != "lbfgs"  # as in scikit-learn
+
+
+class BPRegressor(RegressorMixin, _Estimator):
+    __doc__ = f"Predicts one number or several, and stands in for scikit-learn's `MLPRegressor`.\n{_Estimator.__doc__}"
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def _targets(self, y: Any) -> tuple[Array, str]:
+        values = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y", estimator=self)
+        return values.reshape(len(values), -1), REGRESSION
+
+    @available_if(_steps_by_epoch)
+    def partial_fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
+        """One epoch on these rows. The first call fixes the columns and their scaling."""
+        return self._partial_fit(self._dataset(X, y, sample_weight, reset=not self.__sklearn_is_fitted__()))
+
+    def predict(self, X: Any) -> Array:
+        values = self._values(X)
+        return values[:, 0] if values.shape[1] == 1 else values
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[Array, Array]:
+        """Bounds that hold the true value for about that share of new rows."""
+        raw = self._raw(X)
+        return self.model_.predictor.interval(raw, coverage, self.n_jobs)
+
+
+class BPClassifier(ClassifierMixin, _Estimator):
+    __doc__ = (
+        f"Predicts a class or a set of labels, and stands in for scikit-learn's `MLPClassifier`.\n{_Estimator.__doc__}"
+    )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def _targets(self, y: Any) -> tuple[Array, str]:
+        values = check_array(
+            y.toarray() if hasattr(y, "toarray") else y, ensure_2d=False, dtype=None, input_name="y", estimator=self
+        )
+        if values.dtype == object and any(value is None for value in values.ravel()):
+            raise BpnnError("y has gaps. Leave out the rows that have no label.")
+        check_classification_targets(values)
+        if values.ndim == 2 and type_of_target(values) == "multilabel-indicator":
+            return values.astype(np.float64), MULTILABEL
+        return column_or_1d(values, warn=True), CLASSIFICATION
+
+    def _fit(
+        self,
+        data: Dataset,
+        validation: Dataset | None,
+        going_on: bool,
+        defaults: dict[str, Any],
+        one_epoch: bool = False,
+    ) -> Self:
+        if going_on and data.task == CLASSIFICATION:
+            if not one_epoch and set(np.unique(data.y)) != set(self.classes_):
+                raise BpnnError(
+                    f"warm_start needs the classes of the first fit, {self.classes_}, but y has {np.unique(data.y)}."
+                )
+            data = replace(data, classes=self.classes_)
+        data = data.with_classes()
+        super()._fit(data, validation, going_on, defaults, one_epoch)
+        self.classes_: Any = np.arange(len(data.names)) if data.task == MULTILABEL else data.classes
+        return self
+
+    @available_if(_steps_by_epoch)
+    def partial_fit(
+        self, X: Any, y: Any, sample_weight: ArrayLike | None = None, classes: ArrayLike | None = None
+    ) -> Self:
+        """One epoch on these rows. The first call must list all the `classes`, and fixes the columns and their scaling."""
+        fitted = self.__sklearn_is_fitted__()
+        if classes is None and not fitted:
+            raise BpnnError("classes must be passed on the first call to partial_fit.")
+        known = None if classes is None else np.unique(classes)
+        if fitted and known is not None and not np.array_equal(known, self.classes_):
+            raise BpnnError(f"classes={known} is not the same as on the first call, {self.classes_}.")
+        return self._partial_fit(replace(self._dataset(X, y, sample_weight, reset=not fitted), classes=known))
+
+    def predict_proba(self, X: Any) -> Array:
+        return self._values(X)
+
+    def predict_log_proba(self, X: Any) -> Array:
+        with np.errstate(divide="ignore"):
+            return np.log(self._values(X))
+
+    def predict(self, X: Any) -> Array:
+        values = self._values(X)
+        return (
+            self.classes_[values.argmax(axis=1)] if self.model_.task == CLASSIFICATION else (values > 0.5).astype(int)
+        )

@@ -1,0 +1,49 @@
+"""Writing a file so that a crash or a full disk never leaves half of it."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from bpnn.errors import BpnnError
+
+PathLike = str | os.PathLike[str]
+MODEL_MARK = b'{"__metadata__":{"bpnn"'
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yields a temporary path, which takes the place of `path` if the block succeeds."""
+    final = Path(path).resolve()
+    if final.exists() and not final.is_file():
+        raise BpnnError(f"Cannot write {path}: it is not a regular file. Give a file name.")
+    draft = final.with_name(f".{secrets.token_hex(6)}{final.suffix}")
+    try:
+        draft.touch(final.stat().st_mode if final.exists() else 0o666, exist_ok=False)
+        yield draft
+        with draft.open("r+b") as written:
+            os.fsync(written.fileno())
+        draft.replace(final)
+    except OSError as error:
+        raise BpnnError(f"Cannot write {path}: {error.strerror or error}.") from None
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def write_file(path: PathLike, content: bytes | str) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def is_model_file(path: PathLike) -> bool:
+    return Path(path).suffix == ".bpnn" or (Path(path).is_file() and MODEL_MARK in read_file(path, 100))
+
+
+def read_file(path: PathLike, most: int = -1) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read(most)
+    except OSError as error:
+        raise BpnnError(f"Cannot read {path}: {error.strerror}. Check the name and the folder.") from None

@@ -1,0 +1,185 @@
+"""`bpnn.Model`: the one object that users hold. It is a thin front on the layers below."""
+
+from dataclasses import dataclass, field, replace
+from os import PathLike as OsPathLike
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from bpnn import __version__
+from bpnn.arrays import Array
+from bpnn.errors import BpnnError
+from bpnn.files import PathLike
+from bpnn.modelling import storage
+from bpnn.modelling.dataset import Dataset, Fit
+from bpnn.modelling.folding import folded, unfold
+from bpnn.modelling.frame import dense, label
+from bpnn.modelling.landmarks import Landmarks
+from bpnn.modelling.predictor import Predictor
+from bpnn.modelling.settings import Settings
+from bpnn.modelling.summary import describe_model
+from bpnn.modelling.targets import REGRESSION
+from bpnn.network.network import Network
+from bpnn.training.history import History
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from bpnn.tables.table import Table
+
+
+@dataclass(repr=False)
+class Model:
+    """A fitted model. It takes raw inputs and answers in the user's units or labels.
+
+    X may be an array, a pandas or polars frame, a dict of columns or the path of a table file.
+    Columns are matched by name where they have names.
+    """
+
+    predictor: Predictor
+    histories: dict[str, History] = field(default_factory=dict)
+    about: dict[str, Any] = field(default_factory=dict)  # settings, notes, scores and how the file was read
+    landmarks: Landmarks | None = None
+
+    @classmethod
+    def of_fit(cls, fit: Fit, settings: Settings, data: Dataset, before: "Model | None" = None) -> Self:
+        about = {
+            "version": __version__,
+            "settings": settings.record(),
+            "rows": len(data),
+            "notes": fit.notes,
+            "size_search": fit.size_search,
+        }
+        return cls(
+            fit.predictor, fit.histories, about, before.landmarks if before else Landmarks.of(fit.predictor, data)
+        )
+
+    @property
+    def task(self) -> str:
+        return self.predictor.targets.task
+
+    @property
+    def inputs(self) -> list[str]:
+        return self.predictor.schema.names
+
+    @property
+    def targets(self) -> list[str]:
+        return self.predictor.targets.names
+
+    @property
+    def classes(self) -> list[Any]:
+        return self.predictor.targets.classes
+
+    @property
+    def scores(self) -> dict[str, Any]:
+        """The training and test scores, if `bpnn.fit` or the command line made the model."""
+        return dict(self.about.get("scores", {}))
+
+    @property
+    def history(self) -> History:
+        """The training of the one network, or of a member of the team with the largest share."""
+        teams = sorted(self.predictor.teams, key=lambda team: -team.share)
+        return next((self.histories[team.name] for team in teams if team.name in self.histories), History("none"))
+
+    @property
+    def network(self) -> Network:
+        """A copy of the one network, with the scaling folded in, so that it works on raw values."""
+        return folded(self.predictor)
+
+    @property
+    def coefs(self) -> list[Array]:
+        return list(self.network.coefs)
+
+    @property
+    def intercepts(self) -> list[Array]:
+        return list(self.network.intercepts)
+
+    def set_weights(self, coefs: Any = None, intercepts: Any = None) -> None:
+        """Replaces the one network's weights by ones for raw values."""
+        net = self.network
+        for views, values in ((net.coefs, coefs), (net.intercepts, intercepts)):
+            for view, value in zip(views, views if values is None else values, strict=True):
+                view[:] = value
+        unfold(net, self.predictor)
+        self.predictor.intervals = None
+
+    def read(self, source: PathLike | bytes, **hints: Any) -> "Table":
+        """Reads a file of new rows the way that the training file was read."""
+        from bpnn.tables.reading import make_hints, read, read_bytes
+
+        reading = self.about.get("reading", {})
+        columns = self.predictor.schema.columns
+        known = reading.get("styles") or {column.name: {"kind": column.kind} for column in columns}
+        known = {name: style if name in self.inputs else {**style, "kind": "ignored"} for name, style in known.items()}
+        names = reading.get("columns", self.inputs + self.targets)
+        unnamed = (tuple(names), tuple(name for name in names if name not in self.targets), tuple(self.inputs))
+        chosen = replace(
+            make_hints(hints | {"missing": hints.get("missing") or reading.get("missing")}),
+            known=known,
+            unnamed=unnamed,
+        )
+        return read_bytes(source, chosen) if isinstance(source, bytes) else read(source, chosen)
+
+    def raw(self, X: Any) -> Any:
+        if isinstance(X, str | OsPathLike):
+            X = self.read(X).frame
+        return self.predictor.schema.raw(X)
+
+    def predict(self, X: Any) -> Array:
+        """Labels, or numbers: (rows,) for one target and (rows, targets) for several."""
+        return self.predictor.targets.decide(self.predictor.values(self.raw(X)))
+
+    def predict_proba(self, X: Any) -> Array:
+        """(rows, classes), in the order of `classes`."""
+        if self.task == REGRESSION:
+            raise BpnnError("This model predicts numbers, so it has no probabilities. Use predict_interval.")
+        return self.predictor.values(self.raw(X))
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[Array, Array]:
+        """Bounds that hold the true value for about that share of new rows."""
+        return self.predictor.interval(self.raw(X), coverage)
+
+    def predictions(self, X: Any, coverage: float | None = None) -> "pl.DataFrame":
+        """The columns that `bpnn predict` adds. By default, 90% intervals if the model supports them."""
+        import polars as pl
+
+        predictor, raw = self.predictor, self.raw(X)
+        values, name = predictor.values(raw), self.targets[0]
+        decided = predictor.targets.decide(values).reshape(len(values), len(self.targets))
+        columns = {f"{target}_predicted": column for target, column in zip(self.targets, decided.T, strict=True)}
+        if self.task != REGRESSION:
+            names = [f"{name}_probability_{label(value)}" for value in self.classes] or [
+                f"{target}_probability" for target in self.targets
+            ]
+            columns |= dict(zip(names, values.T, strict=True))
+        elif coverage is not None or (predictor.intervals and len(predictor.intervals.scores) >= 9):
+            half = predictor.half_width(raw, 0.9 if coverage is None else coverage)
+            for index, target in enumerate(self.targets):
+                columns |= {
+                    f"{target}_low": values[:, index] - half[:, index],
+                    f"{target}_high": values[:, index] + half[:, index],
+                }
+        outside = predictor.schema.outside(dense(raw))
+        marks = [", ".join(np.array(self.inputs)[row]) or None for row in outside[outside.any(axis=1)]]
+        flagged = pl.Series([None] * len(values), dtype=pl.String).scatter(
+            np.flatnonzero(outside.any(axis=1)), pl.Series(marks, dtype=pl.String)
+        )
+        return pl.DataFrame(columns | {"outside_training_range": flagged})
+
+    def describe(self) -> list[str]:
+        """What the model is, in plain words."""
+        return describe_model(self.predictor, self.histories)
+
+    def to_bytes(self) -> bytes:
+        return storage.to_bytes(vars(self))
+
+    def save(self, path: PathLike) -> None:
+        storage.save(path, vars(self))
+
+    def __repr__(self) -> str:
+        return f"Model({self.task} of {', '.join(self.targets)} from {len(self.inputs)} inputs)"
+
+
+def load(path: PathLike) -> Model:
+    """Opens a model file. No code in it is run."""
+    return Model(**storage.load(path))

@@ -1,0 +1,28 @@
+"""A few training rows kept with the model, so that a search for the best inputs knows where the data lie."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from bpnn.arrays import Array
+from bpnn.modelling.dataset import Dataset
+from bpnn.modelling.frame import dense
+from bpnn.modelling.predictor import Predictor
+from bpnn.modelling.splits import sample_rows
+
+MOST_ROWS, MOST_CELLS = 500, 20_000
+
+
+@dataclass
+class Landmarks:
+    raw: Array
+    y: Array  # (rows, targets); a class is its index
+
+    @classmethod
+    def of(cls, predictor: Predictor, data: Dataset) -> Self:
+        """A sample, and the rows with each target's highest and lowest value."""
+        y = data.y if data.labels is None else predictor.targets.codes(data.y)[:, None]
+        sample = sample_rows(len(y), max(10, min(MOST_ROWS, MOST_CELLS // len(predictor.schema.columns))))
+        rows = np.unique(np.concatenate([sample, y.argmin(axis=0), y.argmax(axis=0)]))
+        return cls(dense(predictor.schema.raw(data.frame.take(rows))), y[rows].astype(np.float64))

@@ -1,0 +1,173 @@
+"""Which of a table's columns are targets, inputs and clocks, and what kind of job that makes."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from bpnn.arrays import Array
+from bpnn.errors import BpnnError
+from bpnn.modelling.dataset import Dataset
+from bpnn.modelling.frame import Frame
+from bpnn.modelling.splits import sample_rows
+from bpnn.modelling.targets import CLASSIFICATION, REGRESSION
+from bpnn.names import Names, find_columns
+from bpnn.tables.table import Table, listed
+
+TASKS = Names("task", {REGRESSION: "number", CLASSIFICATION: "class"}, number=REGRESSION, **{"class": CLASSIFICATION})
+FEWEST_ROWS = 5
+_CLASS_NAME = re.compile(r"(?i)(.*[\W_])?(class(es)?|label|category|type|species|digit)|.*(类别|类型|标签|分类)")
+_CALENDAR = (
+    ("year|YY|YYYY|yr|年份?", 372),
+    ("month|MM|mo|月份?", 31),
+    ("day|DD|dy|日", 1),
+    ("hour|hh|hr|时", 1 / 24),
+    ("minute|mm|mn|分", 1 / 1440),
+)
+
+
+@dataclass
+class Roles:
+    targets: list[str]
+    inputs: list[str]
+    task: str
+    group: str | None
+    notes: list[str]
+
+
+def _guess_task(column: pl.Series) -> str:
+    """Whole numbers are classes if there are two, if they count from 0 or 1 to at most 10, or if the name says so."""
+    if column.dtype == pl.String:
+        return CLASSIFICATION
+    values = column.drop_nulls().unique()
+    if not (values % 1 == 0).all() or 2 * len(values) > column.count():
+        return REGRESSION
+    counting = len(values) <= 10 and values.min() in (-1, 0, 1) and values.max() <= len(values) + 1  # type: ignore[operator]
+    return (
+        CLASSIFICATION
+        if len(values) == 2 or counting or (len(values) <= 100 and _CLASS_NAME.fullmatch(column.name))
+        else REGRESSION
+    )
+
+
+def find_targets(table: Table, wanted: Sequence[str]) -> list[str]:
+    """By default the last column."""
+    usable = [name for name in table.frame.columns if table.styles[name]["kind"] != "ignored"]
+    targets = find_columns(wanted, table.cells.columns) if wanted else table.outputs or usable[-1:]
+    for name in targets:
+        if name not in usable or not table.frame[name].count():
+            raise BpnnError(f"The target {name!r} is empty or ignored. Name another with --target.")
+        if table.styles[name]["kind"] in ("date", "time"):
+            raise BpnnError(
+                f"The target {name!r} holds dates or times. Name a column of numbers or classes with --target."
+            )
+    return targets
+
+
+def assign_roles(table: Table, target: Sequence[str], task: str | None, group: str | None) -> Roles:
+    frame, kinds = table.frame, {name: style["kind"] for name, style in table.styles.items()}
+    targets, group = find_targets(table, target), group and find_columns([group], table.frame.columns)[0]
+    task = TASKS.resolve(task) if task else _guess_task(frame[targets[0]]) if len(targets) == 1 else REGRESSION
+    for name in targets:
+        if frame[name].drop_nulls().n_unique() == 1:
+            raise BpnnError(
+                f"The target {name!r} is {frame[name].drop_nulls()[0]} in every row, so there is nothing to learn. "
+                "Name another with --target."
+            )
+        if task == REGRESSION and frame[name].dtype == pl.String:
+            raise BpnnError(f"The target {name!r} holds labels, not numbers. Predict it on its own, as a class.")
+        if task == CLASSIFICATION and kinds[name] == "id":
+            raise BpnnError(
+                f"The target {name!r} is different in nearly every row, like an id. Name another with --target."
+            )
+    if task == CLASSIFICATION and len(targets) > 1:
+        raise BpnnError("One model predicts one column of classes. Train a model for each.")
+    others = [name for name in frame.columns if name not in (*targets, group) and kinds[name] != "ignored"]
+    constant = [name for name in others if frame[name].head(50).n_unique() == 1 and frame[name].n_unique() == 1]
+    ids = [name for name in others if kinds[name] == "id"]
+    if not (inputs := [name for name in others if name not in ids + constant]):
+        inputs, ids = [name for name in ids if frame[name].dtype != pl.String], []  # a curve sampled at 1, 2, 3, ...
+    if not inputs:
+        raise BpnnError(
+            f"No column is left to predict {targets[0]!r} from. If the columns were not split, give --separator; "
+            "for a series, use bpnn forecast."
+        )
+    notes = [
+        f"Left out {listed(ids)}: row numbers and ids are not inputs. --numeric or --categorical keeps one."
+    ] * bool(ids)
+    notes += [f"Left out {listed(constant)}, which never vary."] * bool(constant)
+    return Roles(targets, inputs, task, group, notes)
+
+
+def labelled_rows(frame: pl.DataFrame, targets: list[str]) -> Array:
+    return np.flatnonzero(np.all([frame[name].is_not_null().to_numpy() for name in targets], axis=0))
+
+
+def make_dataset(frame: pl.DataFrame, roles: Roles) -> Dataset:
+    """From rows that all have their targets."""
+    first = frame[roles.targets[0]]
+    if roles.task == REGRESSION:
+        y = np.column_stack([frame[name].to_numpy() for name in roles.targets])
+    else:
+        y = (
+            first.to_numpy().astype(str)
+            if first.dtype == pl.String
+            else first.to_numpy().astype(np.int64 if (first % 1 == 0).all() else float)
+        )
+    groups = Frame.of({"group": frame[roles.group].cast(pl.String).fill_null("")}).column(0) if roles.group else None
+    return Dataset(
+        Frame.of(pl.DataFrame([frame[name] for name in roles.inputs])), y, roles.task, roles.targets, groups=groups
+    )
+
+
+def find_moments(frame: pl.DataFrame) -> Array | None:
+    """Numbers in the rows' time order: from a date and a time of day, or from columns for the year, month and so on."""
+    dates, times = (
+        [column for column in frame if column.dtype in kinds][:1] for kinds in ((pl.Date, pl.Datetime), (pl.Time,))
+    )
+    if dates or times:
+        return np.sum(
+            [
+                Frame.of(column.to_frame()).column(0) / (24 if column.dtype == pl.Time else 1)
+                for column in dates + times
+            ],
+            axis=0,
+        )
+    parts = []
+    for pattern, length in _CALENDAR:
+        found = [
+            c
+            for c in frame
+            if c.dtype.is_numeric()
+            and (re.fullmatch(pattern, c.name) or re.fullmatch(pattern.split("|")[0], c.name.lower()))
+        ]
+        if not found:
+            break
+        parts.append(found[0].to_numpy() * length)
+    return np.sum(parts, axis=0) if len(parts) > 1 or (parts and len(np.unique(parts[0])) == frame.height) else None
+
+
+def giveaways(data: Dataset) -> list[str]:
+    """Notes on inputs that tell a target all by themselves: each row's is that of its neighbour along the input."""
+    part = data.take(sample_rows(len(data), min(2000, 400_000 // data.frame.values.shape[1] + 100)))
+    notes: list[str] = []
+    if len(part) < 20 or part.frame.values.shape[1] < 2:
+        return notes
+    noise = np.random.default_rng(0).random(len(part))
+    for index, name in enumerate(part.frame.names or []):
+        y = part.y[np.lexsort((noise, part.frame.column(index)))]
+        if part.labels is None:
+            lost = np.square(np.diff(y, axis=0)).mean(axis=0) / np.maximum(2 * y.var(axis=0), 1e-300)
+        else:
+            shares = np.unique(y, return_counts=True)[1] / len(y)
+            lost = np.array(
+                [(np.sum(y[1:] != y[:-1]) - len(shares) + 1) / len(y) / max(1 - np.square(shares).sum(), 1e-9)]
+            )
+        if lost.min() < 0.01 and index not in part.frame.dates and part.frame.column(index).std() > 0:
+            target = part.names[lost.argmin()]
+            notes.append(
+                f"{name!r} alone gives {target!r} away. If it will not be known in advance, leave it out with --ignore."
+            )
+    return notes[:5]

@@ -1,0 +1,61 @@
+"""A table as it was read, and what the user or a model can say about how to read it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+Style = dict[str, Any]  # one column's `kind`, and its `decimal` mark, `dates` order or `missing` code
+MOST_BYTES = 4_000_000_000
+MOST_COLUMNS = 20_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hints:
+    """Each overrides one of the reader's decisions. Columns go by name, position or range."""
+
+    sheet: str | None = None  # a name or a position from 1; for a .mat file, variables as in "P,T"
+    encoding: str | None = None
+    separator: str | None = None
+    header: int | None = None  # the header's line, from 1; 0 for none
+    decimal: str | None = None
+    dates: str | None = None  # dmy, mdy or ymd
+    missing: tuple[str, ...] = ()  # further marks for a gap; "none" stops the search for far-off codes
+    categorical: tuple[str, ...] = ()
+    numeric: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    known: dict[str, Style] = field(default_factory=dict)  # how a model's training file was read
+    unnamed: tuple[tuple[str, ...], ...] = ()  # names for a file with no header; its width chooses
+
+
+@dataclass
+class Grid:
+    """A file's cells as text, null where empty."""
+
+    cells: pl.DataFrame
+    lines: pl.Series  # each row's number in the file
+    separator: str | None = None  # None for a workbook, whose numbers are always written with a point
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Table:
+    frame: pl.DataFrame  # converted
+    styles: dict[str, Style]
+    cells: pl.DataFrame  # the same rows as the user wrote them, with named but empty columns too
+    notes: list[str] = field(default_factory=list)
+    has_header: bool = True
+    separator: str | None = None
+    outputs: list[str] = field(default_factory=list)  # the targets, where the file itself marks them
+
+    def describe(self) -> dict[str, Any]:
+        columns = [
+            {"name": column.name, "kind": self.styles[column.name]["kind"], "missing": column.null_count()}
+            for column in self.frame.get_columns()
+        ]
+        return {"rows": self.frame.height, "columns": columns, "has_header": self.has_header, "notes": self.notes}
+
+
+def listed(items: Any, most: int = 6) -> str:
+    items = [str(item) for item in items]
+    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")

@@ -1,0 +1,146 @@
+"""The main job, end to end: from a table to a checked model. The command line and the playground both run it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from bpnn.arrays import Array
+from bpnn.errors import BpnnError
+from bpnn.model import Model
+from bpnn.modelling.assessment import Assessment, assess
+from bpnn.modelling.dataset import Dataset
+from bpnn.modelling.frame import Frame
+from bpnn.modelling.plan import find_repeats, make_plan
+from bpnn.modelling.roles import FEWEST_ROWS, Roles, assign_roles, find_moments, giveaways, labelled_rows, make_dataset
+from bpnn.modelling.settings import Settings
+from bpnn.modelling.targets import REGRESSION
+from bpnn.names import find_columns
+from bpnn.tables.reading import convert, make_hints, read
+from bpnn.tables.table import Hints, Table
+from bpnn.training.control import Control
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to predict, and how to test it."""
+
+    target: Sequence[str] = ()
+    task: str | None = None
+    test: Any = None  # a share of the rows, or a table
+    cv: int | None = None
+    group: str | None = None
+    refit: bool = False
+
+
+@dataclass
+class Outcome:
+    model: Model
+    assessment: Assessment
+    table: Table
+    labelled: Array  # the table's rows that have a target
+
+    def rows(self) -> pl.DataFrame:
+        """Each row's number in the table, its part, its truth and its prediction."""
+        targets, frames = self.model.predictor.targets, []
+        for name, part in (("train", self.assessment.train), ("test", self.assessment.test)):
+            if part:
+                own_file = name == "test" and self.model.about["split"]["method"] == "file"
+                columns = {"row": 1 + (part.rows if own_file else self.labelled[part.rows]), "split": name}
+                pairs = zip(
+                    *(values.reshape(len(part.rows), -1).T for values in (part.data.y, targets.decide(part.values))),
+                    strict=True,
+                )
+                for target, (truth, predicted) in zip(targets.names, pairs, strict=True):
+                    columns |= {f"{target}_true": truth, f"{target}_predicted": predicted}
+                frames.append(pl.DataFrame(columns))
+        return pl.concat(frames, how="vertical_relaxed")
+
+
+def as_table(source: Any, hints: Hints) -> Table:
+    """From a path, or a polars or pandas frame."""
+    if isinstance(source, str | PathLike):
+        return read(source, hints)
+    return convert(source if isinstance(source, pl.DataFrame) else Frame.of(source).to_polars(), hints)
+
+
+def _test_rows(source: Any, table: Table, data: Dataset, roles: Roles, hints: Hints, notes: list[str]) -> Dataset:
+    """A test file's labelled rows, less any that the training table has too."""
+    known = {
+        name: style | {"kind": "number"} if style["kind"] == "id" and name in roles.inputs + roles.targets else style
+        for name, style in table.styles.items()
+    }
+    frame = as_table(source, Hints(missing=hints.missing, known=known, unnamed=(tuple(table.cells.columns),))).frame
+    wanted = roles.inputs + roles.targets
+    frame = pl.DataFrame(
+        [frame[found].alias(name) for name in wanted for found in find_columns([name], frame.columns)[:1]]
+    )
+    stacked = pl.concat([pl.DataFrame([table.frame[name] for name in wanted]), frame], how="vertical_relaxed")
+    both = make_dataset(stacked[labelled_rows(stacked, roles.targets)], replace(roles, group=None))
+    rows = np.arange(len(data), len(both))
+    if (seen := find_repeats(both, len(data))).any():
+        notes.append(f"{seen.sum():,} test row(s) are also in the training table, and were not scored.")
+    if seen.all():
+        raise BpnnError(
+            "The test file has no row with a target that is not also in the training table. Give a file of other rows."
+        )
+    return both.take(rows[~seen])
+
+
+def train_table(table: Table, request: Request, settings: Settings, hints: Hints, control: Control) -> Outcome:
+    by_loss = settings.training.get("loss") in ("absolute", "huber", "poisson", "quantile")
+    roles = assign_roles(table, request.target, request.task or (REGRESSION if by_loss else None), request.group)
+    labelled, notes = labelled_rows(table.frame, roles.targets), table.notes + roles.notes
+    if len(labelled) < FEWEST_ROWS:
+        raise BpnnError(f"Only {len(labelled)} row(s) have a target. Training and testing need at least {FEWEST_ROWS}.")
+    if unlabelled := table.frame.height - len(labelled):
+        notes.append(f"Left out {unlabelled:,} row(s) that have no target.")
+    frame = table.frame[labelled] if unlabelled else table.frame
+    data = make_dataset(frame, roles)
+    own_file = not (request.test is None or isinstance(request.test, int | float))
+    if request.test is not None and request.cv is not None:
+        raise BpnnError("Give either --test or --cv: each is a way to choose the test rows.")
+    test = _test_rows(request.test, table, data, roles, hints, notes) if own_file else None
+    plan = make_plan(
+        data, find_moments(frame), 0 if own_file else request.test, request.cv, request.refit, settings.random_state
+    )
+    assessment = assess(data, settings, plan, control, test)
+    model = Model.of_fit(assessment.fit, settings, assessment.train.data)
+    styles = {
+        name: style | {"kind": "number"} if style["kind"] == "id" and name in roles.inputs else style
+        for name, style in table.styles.items()
+    }
+    model.about |= {
+        "rows": len(data),
+        "split": plan.describe(len(data)) | ({"method": "file", "test_rows": len(test)} if test else {}),
+        "scores": assessment.scores,
+        "baseline": assessment.baseline,
+        "warnings": giveaways(data),
+        "notes": notes + assessment.fit.notes,
+        "reading": {
+            "columns": table.cells.columns,
+            "styles": styles,
+            "missing": list(hints.missing),
+            "table": table.describe(),
+        },
+    }
+    return Outcome(model, assessment, table, labelled)
+
+
+def fit(table: Any, target: str | Sequence[str] | None = None, **options: Any) -> Model:
+    """What `bpnn train` does: reads, fits and scores. The scores are in `model.scores`.
+
+    Args:
+        table: A file's path, or a pandas or polars frame.
+        target: The column or columns to predict; by default the last.
+        **options: The command's options, as in `hidden=(10,)`, `solver="lm"`, `test=0.3` or `sheet="Data"`.
+    """
+    hints = make_hints({name: options.pop(name) for name in list(options) if name in Hints.__dataclass_fields__})
+    asked = {name: options.pop(name) for name in list(options) if name in Request.__dataclass_fields__}
+    request = Request([target] if isinstance(target, str | int) else target or (), **asked)
+    control = Control()
+    with control.hearing_ctrl_c():
+        return train_table(as_table(table, hints), request, Settings.of(**options), hints, control).model
