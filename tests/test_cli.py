@@ -78,7 +78,13 @@ def test_bad_input_is_one_line_and_status_2(cli, content, args, message):
 
 
 def test_the_command_line_never_imports_scikit_learn(tmp_path):
-    script = f"from bpnn.cli.main import run; import sys; run(['train', r'{PENGUINS}', '--hidden', '2']); run(['predict', 'penguins.bpnn', r'{PENGUINS}']); sys.exit('sklearn' in sys.modules)"
+    script = f"""if True:
+        import sys
+        from bpnn.cli.main import run
+        run(['train', r'{PENGUINS}', '--hidden', '2'])
+        run(['predict', 'penguins.bpnn', r'{PENGUINS}'])
+        sys.exit('sklearn' in sys.modules)
+    """
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.returncode == 0
     assert "body_mass_g_predicted" in done.stdout

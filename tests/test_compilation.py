@@ -12,7 +12,12 @@ import pytest
 import bpnn
 
 TESTS = Path(__file__).parent
-PREDICT = "import bpnn; n = bpnn.Network((1, 1), output_activation='leaky_relu'); n.weights[:] = 1, 0; print(n.predict([-1.0]).item())"
+PREDICT = """
+import bpnn
+net = bpnn.Network((1, 1), output_activation='leaky_relu')
+net.weights[:] = 1, 0
+print(net.predict([-1.0]).item())
+"""
 HASWELL = "+avx,+avx2,+fma,+bmi,+bmi2,+sse4.2,+popcnt"
 
 

@@ -209,3 +209,16 @@ def test_lm_beats_the_certified_nist_fits(shared, name, sd):
     x, y = np.loadtxt(shared / f"classics/nist_{name}.csv", delimiter=",", skiprows=1).T
     model = BPRegressor(20, "tanh", solver="lm", n_restarts=5, early_stopping=False, random_state=0).fit(x[:, None], y)
     assert np.sqrt(np.mean((model.predict(x[:, None]) - y) ** 2)) < sd
+
+
+@pytest.mark.parametrize(("name", "ceiling"), [("energy", 0.45), ("yacht", 0.50)])
+def test_br_on_the_standard_splits(shared, name, ceiling):
+    table, splits = (
+        np.loadtxt(shared / f"tables/{name}.csv", delimiter=",", skiprows=1),
+        np.load(shared / f"splits/{name}.npz"),
+    )
+    errors = []
+    for train, test in zip(table[splits["train"]], table[splits["test"]], strict=True):
+        model = BPRegressor(20, "tanh", solver="br", random_state=0).fit(train[:, :-1], train[:, -1])
+        errors.append(np.sqrt(np.mean((model.predict(test[:, :-1]) - test[:, -1]) ** 2)))
+    assert np.mean(errors) <= ceiling

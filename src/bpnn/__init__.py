@@ -14,6 +14,8 @@ _HOMES = {
     "History": "training.history",
     "Model": "model",
     "Network": "network.network",
+    "compare": "studies.compare",
+    "trace": "studies.trace",
     "fit": "workflow",
     "load": "model",
     "read_table": "tables.reading",

@@ -24,7 +24,7 @@ from bpnn.modelling.targets import CLASSIFICATION, MULTILABEL, REGRESSION
 from bpnn.training.control import Control
 
 if TYPE_CHECKING:
-    from bpnn.report.page import Report
+    from bpnn.documents.page import Page
 
 RENAMED = {
     "hidden_layer_sizes": "hidden",
@@ -269,7 +269,7 @@ class _Estimator(BaseEstimator):
         check_is_fitted(self)
         return self.model_.export(to, path)
 
-    def report(self, X: Any, y: Any, lang: str = "en") -> "Report":
+    def report(self, X: Any, y: Any, lang: str = "en") -> "Page":
         """See `Model.report`."""
         check_is_fitted(self)
         return self.model_.report(X, y, lang)
@@ -367,7 +367,7 @@ class BPClassifier(ClassifierMixin, _Estimator):
     def partial_fit(
         self, X: Any, y: Any, sample_weight: ArrayLike | None = None, classes: ArrayLike | None = None
     ) -> Self:
-        """One epoch on these rows. The first call must list all the `classes`, and fixes the columns and their scaling."""
+        """One epoch on these rows. The first call lists all the `classes`, and fixes the columns' scaling."""
         fitted = self.__sklearn_is_fitted__()
         if classes is None and not fitted:
             raise BpnnError("classes must be passed on the first call to partial_fit.")

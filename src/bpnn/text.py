@@ -21,11 +21,14 @@ class Phrases:
 
 
 def figure(value: Any, digits: int = 4) -> str:
-    """A number to so many significant digits. Whole parts are written out up to a billion."""
+    """A number to so many significant digits or, if `digits` is negative, decimals."""
     if value is None:
         return "undefined"
     if not isinstance(value, float):
         return f"{value:,}" if type(value) is int else str(value)
+    if digits < 0 and 1e-4 <= abs(value) < 1e6 and abs(value - round(value, 6)) > 1e-13:
+        return f"{value:.{-digits}f}"
+    digits = abs(digits)
     return f"{value:,.0f}" if 10**digits <= abs(value) < 1e9 else f"{value + 0.0:.{digits}g}"
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -13,13 +12,13 @@ from bpnn.errors import BpnnError
 from bpnn.model import Model
 from bpnn.modelling.assessment import Assessment, assess
 from bpnn.modelling.dataset import Dataset
-from bpnn.modelling.frame import Frame
 from bpnn.modelling.plan import find_repeats, make_plan
 from bpnn.modelling.roles import FEWEST_ROWS, Roles, assign_roles, find_moments, giveaways, labelled_rows, make_dataset
 from bpnn.modelling.settings import Settings
+from bpnn.modelling.sources import as_table
 from bpnn.modelling.targets import REGRESSION
 from bpnn.names import find_columns
-from bpnn.tables.reading import convert, make_hints, read
+from bpnn.tables.reading import take_hints
 from bpnn.tables.table import Hints, Table
 from bpnn.training.control import Control
 
@@ -28,7 +27,7 @@ from bpnn.training.control import Control
 class Request:
     """What to predict, and how to test it."""
 
-    target: Sequence[str] = ()
+    target: str | Sequence[str] | None = None
     task: str | None = None
     test: Any = None  # a share of the rows, or a table
     cv: int | None = None
@@ -58,13 +57,6 @@ class Outcome:
                     columns |= {f"{target}_true": truth, f"{target}_predicted": predicted}
                 frames.append(pl.DataFrame(columns))
         return pl.concat(frames, how="vertical_relaxed")
-
-
-def as_table(source: Any, hints: Hints) -> Table:
-    """From a path, or a polars or pandas frame."""
-    if isinstance(source, str | PathLike):
-        return read(source, hints)
-    return convert(source if isinstance(source, pl.DataFrame) else Frame.of(source).to_polars(), hints)
 
 
 def _test_rows(source: Any, table: Table, data: Dataset, roles: Roles, hints: Hints, notes: list[str]) -> Dataset:
@@ -138,9 +130,9 @@ def fit(table: Any, target: str | Sequence[str] | None = None, **options: Any) -
         target: The column or columns to predict; by default the last.
         **options: The command's options, as in `hidden=(10,)`, `solver="lm"`, `test=0.3` or `sheet="Data"`.
     """
-    hints = make_hints({name: options.pop(name) for name in list(options) if name in Hints.__dataclass_fields__})
+    hints = take_hints(options)
     asked = {name: options.pop(name) for name in list(options) if name in Request.__dataclass_fields__}
-    request = Request([target] if isinstance(target, str | int) else target or (), **asked)
+    request = Request(target, **asked)
     control = Control()
     with control.hearing_ctrl_c():
         return train_table(as_table(table, hints), request, Settings.of(**options), hints, control).model

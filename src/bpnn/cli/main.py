@@ -15,6 +15,8 @@ COMMANDS = {
     "train": "Fit a model to a table, score it on unseen rows, and save it.",
     "predict": "Add a model's predictions to a table.",
     "inspect": "Show how a table is read, or what a model is.",
+    "trace": "Show one step of back-propagation, number by number.",
+    "compare": "Race error functions or solvers from the same starts.",
 }
 
 

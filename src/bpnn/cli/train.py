@@ -57,12 +57,12 @@ NETWORK: Group = {
 }
 
 
-def make_settings(given: dict[str, Any], seed: int) -> Settings:
+def parse_network(given: dict[str, Any]) -> dict[str, Any]:
     if "hidden" in given:
         given["hidden"] = parse_hidden(given["hidden"])
     if "," in given.get("activation", ""):
         given["activation"] = given["activation"].split(",")
-    return Settings.of(**given, random_state=seed)
+    return given
 
 
 def _share_or_file(text: str) -> float | Path:
@@ -101,10 +101,10 @@ def command(
     check_outputs([out, predictions], [file, test if isinstance(test, Path) else None])
     if predictions:
         format_of(predictions)
-    settings, hints = make_settings(general | network, seed), make_hints(reading)
+    settings, hints = Settings.of(**general, **parse_network(network), random_state=seed), make_hints(reading)
     table = read(file, hints)
     with progress("Training") as control:
-        outcome = train_table(table, Request(target or (), **testing), settings, hints, control)
+        outcome = train_table(table, Request(target, **testing), settings, hints, control)
     model = outcome.model
     model.about |= {"file": file.name, "command": shlex.join(["bpnn", *sys.argv[1:]])}
     model.save(out)

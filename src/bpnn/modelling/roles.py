@@ -52,8 +52,9 @@ def _guess_task(column: pl.Series) -> str:
     )
 
 
-def find_targets(table: Table, wanted: Sequence[str]) -> list[str]:
+def find_targets(table: Table, wanted: str | Sequence[str] | None) -> list[str]:
     """By default the last column."""
+    wanted = [wanted] if isinstance(wanted, str | int) else wanted
     usable = [name for name in table.frame.columns if table.styles[name]["kind"] != "ignored"]
     targets = find_columns(wanted, table.cells.columns) if wanted else table.outputs or usable[-1:]
     for name in targets:
@@ -66,7 +67,7 @@ def find_targets(table: Table, wanted: Sequence[str]) -> list[str]:
     return targets
 
 
-def assign_roles(table: Table, target: Sequence[str], task: str | None, group: str | None) -> Roles:
+def assign_roles(table: Table, target: str | Sequence[str] | None, task: str | None, group: str | None) -> Roles:
     frame, kinds = table.frame, {name: style["kind"] for name, style in table.styles.items()}
     targets, group = find_targets(table, target), group and find_columns([group], table.frame.columns)[0]
     task = TASKS.resolve(task) if task else _guess_task(frame[targets[0]]) if len(targets) == 1 else REGRESSION

@@ -14,7 +14,8 @@ _UNIT = re.compile(
     re.IGNORECASE,
 )
 _ID = re.compile(
-    r"(.*[\W_])?(?i:id|uuid|index|idx)|.*[a-z]I[dD]|(?i:(row|case|sample|serial|run|record|obs)?[\W_]*(no|nr|num|number|#)\.?|rows?|rownames|unnamed: 0)"
+    r"(.*[\W_])?(?i:id|uuid|index|idx)|.*[a-z]I[dD]"
+    r"|(?i:(row|case|sample|serial|run|record|obs)?[\W_]*(no|nr|num|number|#)\.?|rows?|rownames|unnamed: 0)"
     r"|.*[序编组学]号"
 )
 

@@ -7,8 +7,8 @@ import polars as pl
 
 from bpnn.errors import BpnnError
 
-_SURELY_COMMA = r"^[-+]?(?:\d+,(?:\d\d?|\d{4,})|(?:0?|\d{4,}),\d+|\d{1,3}(?:\.\d{3})+,\d+|\d{1,3}(?:\.\d{3}){2,}|\d,\d+e[-+]?\d+)%?$"
-_SURELY_POINT = r"^[-+]?(?:\d+\.(?:\d\d?|\d{4,})|(?:0?|\d{4,})\.\d+|[\d,]+,\d{3}\.\d+|\d{1,3}(?:,\d{3}){2,})%?$"
+# {0} is the decimal mark, and {1} the other. 1,234 proves nothing, but 1,23 and 0,123 and 1.234.567 do.
+_PROOF = r"^[-+]?(?:\d+{0}(?:\d\d?|\d{{4,}}|\d+e[-+]?\d+)|(?:0?|\d{{4,}}){0}\d+|\d+(?:{1}\d+)+(?:{0}\d+|{1}\d{{3}}))%?$"
 _GROUPED = {
     ".": r"^[-+]?[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}(?:\.\d*)?%?$",
     ",": r"^[-+]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?%?$",
@@ -26,7 +26,7 @@ def bare(text: pl.Series) -> pl.Series:
 
 def decimal_mark(text: pl.Series) -> str | None:
     """The mark that these cells prove, if any."""
-    commas, points = (int(text.str.contains(pattern).sum()) for pattern in (_SURELY_COMMA, _SURELY_POINT))
+    commas, points = (int(text.str.contains(_PROOF.format(*marks)).sum()) for marks in ((",", r"\."), (r"\.", ",")))
     return "," if commas > points else "." if points else None
 
 

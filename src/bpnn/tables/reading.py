@@ -20,7 +20,7 @@ from bpnn.tables.text import read_text
 from bpnn.tables.workbook import read_workbook
 
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-TOO_LARGE = f"The file is over the limit of {MOST_BYTES // 10**9} GB. Save it as a folder of Parquet files, and train with --cluster."
+TOO_LARGE = f"The file is over the limit of {MOST_BYTES // 10**9} GB. Save it as a folder of Parquet files instead."
 
 
 def read_table(path: PathLike, **hints: Any) -> pl.DataFrame:
@@ -46,6 +46,11 @@ def make_hints(given: dict[str, Any]) -> Hints:
     if hints.get("decimal", ".") not in (".", ","):
         raise unknown("decimal mark", hints["decimal"], ".,")
     return Hints(**hints)
+
+
+def take_hints(options: dict[str, Any]) -> Hints:
+    """Removes the reader's options from a mixed lot."""
+    return make_hints({name: options.pop(name) for name in list(options) if name in Hints.__dataclass_fields__})
 
 
 def read(path: PathLike, hints: Hints) -> Table:

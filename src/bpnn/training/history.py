@@ -6,7 +6,7 @@ STOP_REASONS = {
     "goal": "The squared error reached the goal.",
     "max_iter": "Every epoch was used. If the loss was still falling, raise max_iter.",
     "no_progress": "The loss stopped falling. For a closer fit, lower tol or add units.",
-    "validation": "The loss on the validation rows stopped falling, so the best epoch was kept. This guards against overfitting.",
+    "validation": "The loss on the validation rows stopped falling, so the best epoch was kept to avoid overfitting.",
     "converged": "No step lowers the loss any further. For a closer fit, try more units or restarts.",
     "time_limit": "The time ran out. Raise time_limit to train longer.",
     "max_fun": "Every loss evaluation was used. Raise max_fun to train longer.",

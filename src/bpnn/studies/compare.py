@@ -1,0 +1,267 @@
+"""`bpnn.compare`: error functions or solvers side by side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from bpnn.documents import charts
+from bpnn.documents.blocks import Block, Heading, Paragraph, Table
+from bpnn.documents.formats import as_text
+from bpnn.documents.page import Page
+from bpnn.errors import BpnnError
+from bpnn.kernels.losses import LOSSES
+from bpnn.modelling.dataset import Dataset
+from bpnn.modelling.encoding import learn_features, standard_lines
+from bpnn.modelling.plan import make_plan
+from bpnn.modelling.predictor import Predictor, Team
+from bpnn.modelling.roles import assign_roles, find_moments, labelled_rows, make_dataset
+from bpnn.modelling.schema import Schema
+from bpnn.modelling.scores import TITLES, score
+from bpnn.modelling.settings import Settings
+from bpnn.modelling.sources import as_table
+from bpnn.modelling.splits import sample_rows
+from bpnn.network.network import Network
+from bpnn.studies.race import Race
+from bpnn.studies.step import deltas_at
+from bpnn.tables.reading import take_hints
+from bpnn.text import figure
+from bpnn.training.control import Control
+from bpnn.training.options import Options, make_options
+from bpnn.training.samples import Samples, check_targets
+from bpnn.training.solvers import SOLVERS
+
+CORNERS = np.array([[-1.0, -1], [-1, 1], [1, -1], [1, 1]])
+MOST_ROWS = 2000
+Rivals = dict[str, dict[str, str]]
+
+
+@dataclass(repr=False)
+class Comparison:
+    races: list[Race]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "races": [
+                {
+                    "title": race.title,
+                    "goal": race.options.goal,
+                    "seeds": len(race.starts),
+                    "results": [r.to_dict() for r in race.results],
+                }
+                for race in self.races
+            ]
+        }
+
+    def blocks(self) -> list[Block]:
+        blocks: list[Block] = []
+        for race in self.races:
+            options = race.options
+            header = [
+                "",
+                "learning rate",
+                "reach the goal",
+                "epochs (quartiles)",
+                "ms (quartiles)",
+                *(f"test {TITLES[key]}" for key in race.results[0].scores),
+            ]
+            rows = [
+                [
+                    r.name,
+                    "none"
+                    if r.options.learning_rate is None
+                    else f"{r.options.learning_rate:g}" + " (its best)" * r.own_rate,
+                    f"{r.reached:.0%}",
+                    _quartiles(r.to_goal("n_iter"), 1),
+                    _quartiles(r.to_goal("seconds"), 1000),
+                    *r.scores.values(),
+                ]
+                for r in sorted(race.results, key=lambda result: result.own_rate)
+            ]
+            about = f"Medians over {len(race.starts)} starts. The goal is a squared error of {options.goal:.3g} within {options.max_iter:,} epochs."
+            blocks += [Heading(race.title), Paragraph(about), Table([header, *rows], left=2)]
+            for own_rate, title in ((False, "At the same learning rate"), (True, "Each at its own best rate")):
+                curves = {
+                    r.name: r.median_curve()
+                    for r in race.results
+                    if r.own_rate == own_rate or r.options.learning_rate is None
+                }
+                traces = [
+                    charts.curve(curve, name, colour)
+                    for colour, (name, curve) in enumerate(curves.items())
+                    if len(curve)
+                ]
+                if any(result.own_rate == own_rate for result in race.results):
+                    blocks.append(
+                        charts.chart(
+                            title, traces, "epoch", "median squared error", xaxis={"type": "log"}, yaxis={"type": "log"}
+                        )
+                    )
+        return blocks
+
+    def page(self) -> Page:
+        why = _delta_chart(list(dict.fromkeys(result.options.loss for result in self.races[0].results)))
+        return Page("Side by side", "Every rival trains from the same starting weights.", self.blocks() + why)
+
+    def _repr_html_(self) -> str:
+        return self.page()._repr_html_()
+
+    def __repr__(self) -> str:
+        return as_text(self.blocks())
+
+
+def _quartiles(values: list[float], unit: float) -> str:
+    lower, median, upper = (
+        "never" if value == np.inf else figure(float(value * unit), 2 if unit > 1 else 3) for value in values
+    )
+    return f"{median} ({lower} to {upper})" if lower != "never" else "never"
+
+
+def _delta_chart(losses: list[str]) -> list[Block]:
+    nets, losses = np.linspace(-5, 5, 201), [loss for loss in losses if "tanh" in (LOSSES[loss].ranges or ["tanh"])]
+    traces = [
+        charts.series(nets, deltas_at(nets, 1, "tanh", 1, Options(loss=loss)), loss, colour=k)
+        for k, loss in enumerate(losses)
+    ]
+    title = "δ of a tanh output whose target is 1. On the left it is saturated and wrong."
+    return (
+        [Heading("Why they differ"), charts.chart(title, traces, "net input", "δ = ∂E/∂net", wide=True)]
+        if len(losses) > 1
+        else []
+    )
+
+
+def _classics(seeds: range, given: dict[str, Any]) -> list[Race]:
+    """The paper gives no samples, so its four are a reconstruction."""
+    xor = -0.9 * CORNERS.prod(axis=1)
+    cases = [
+        ("The paper's experiment: 2-3-1, β = 0.1", 10 * CORNERS, CORNERS @ [0.1, 0.2], 0.1, 0.01, 0),
+        ("XOR with targets ±0.9, β = 1", CORNERS, xor, 1.0, 0.1, 0),
+        (
+            "A start that is saturated and wrong: AND, with the output's bias raised by 4",
+            CORNERS,
+            0.9 * CORNERS.min(axis=1),
+            1.0,
+            0.1,
+            4,
+        ),
+    ]
+    races = []
+    for title, X, y, steepness, rate, push in cases:
+        starts = [Network((2, 3, 1), "tanh", "tanh", steepness, "rand", random_state=seed) for seed in seeds]
+        for net in starts:
+            net.intercepts[-1][:] += push
+        options = make_options(
+            {"solver": "gd", "reduction": "sum", "learning_rate": rate, "goal": 0.001, "max_iter": 20_000} | given
+        )
+        races.append(Race(title, starts, Samples.checked(starts[0], X, y), options))
+    return races
+
+
+def _on_table(data: Dataset, test: Dataset, rivals: Rivals, seeds: range, settings: Settings, control: Control) -> Race:
+    """One network shape and one scaling serve all rivals. Rates and the goal are chosen on the training rows."""
+    picky = [loss for rival in rivals.values() if LOSSES[loss := rival.get("loss", "squared")].ranges]
+    given = {
+        "solver": "gd",
+        "loss": data.default_loss,
+        "learning_rate": 0.1,
+        "max_iter": 500,
+        "n_jobs": settings.n_jobs,
+    } | settings.training
+    schema, targets = (
+        Schema.learn(data.frame),
+        data.targets(replace(settings, training={"loss": picky[0] if picky else given["loss"]})),
+    )
+    raw, Y = schema.raw(data.frame), targets.encode(data.y, np.float64)
+    features, X = learn_features(schema, raw, standard_lines(schema, raw, None), Y, data.folds(5, 0), np.float64)
+    sizes = (
+        X.shape[1],
+        *((10,) if settings.hidden is None else np.atleast_1d(settings.hidden).astype(int)),
+        targets.width,
+    )
+    starts = [
+        Network(
+            sizes,
+            settings.activation or "tanh",
+            targets.output,
+            settings.steepness or 1.0,
+            settings.init or "glorot",
+            random_state=seed,
+        )
+        for seed in seeds
+    ]
+    race = Race(
+        f"{', '.join(data.names)}: {'-'.join(map(str, sizes))}, {len(data):,} training and {len(test):,} test rows",
+        starts,
+        Samples.checked(starts[0], X, Y),
+        make_options(given),
+    )
+    for rival in rivals.values():
+        check_targets(Y, rival.get("loss", race.options.loss), targets.output)
+    if not race.options.goal:  # one that the slowest rival just reaches
+        errors = [
+            race.run(name, replace(race.options, **rival), control, 3).final_error for name, rival in rivals.items()
+        ]  # type: ignore[arg-type]
+        race.options = replace(
+            race.options, goal=1.05 * max((error for error in errors if error < np.inf), default=1.0)
+        )
+    for name, rival in rivals.items():
+        race.enter(name, control, **rival)
+    for result in race.results:
+        predictors = (Predictor(schema, targets, [Team("plain", features, [run[0]])]) for run in result.runs if run)
+        scored = [one for p in predictors for one in score(targets, test.y, p.values(schema.raw(test.frame))).values()]
+        for key in ("r2", "rmse") if data.labels is None else ("accuracy", "log_loss"):
+            values = [one[key] for one in scored if one[key] is not None]
+            result.scores[key] = float(np.median(values)) if values else None
+    return race
+
+
+def compare(
+    table: Any = None,
+    target: str | Sequence[str] | None = None,
+    *,
+    losses: Sequence[str] | None = None,
+    solvers: Sequence[str] | None = None,
+    seeds: int | None = None,
+    task: str | None = None,
+    **options: Any,
+) -> Comparison:
+    """Races losses or solvers from the same starting weights. With no table, it runs three classic cases.
+
+    Args:
+        table: A file's path, or a pandas or polars frame.
+        target: The column to predict; by default the last.
+        losses: By default squared, entropy and hybrid, unless `solvers` are given.
+        solvers: By default gradient descent alone.
+        seeds: How many starts: by default 21, or 7 on a table.
+        task: regression or classification; by default as the target suggests.
+        **options: `hidden`, `activation`, `learning_rate`, `goal`, `max_iter` and the like, and hints for reading.
+    """
+    by_loss = [
+        {"loss": LOSSES.resolve(name)} for name in losses or (() if solvers else ("squared", "entropy", "hybrid"))
+    ] or [{}]
+    by_solver = [{"solver": SOLVERS.resolve(name)} for name in solvers or ()] or [{}]
+    rivals = {" ".join((solver | loss).values()): solver | loss for solver in by_solver for loss in by_loss}
+    hints, settings, control = take_hints(options), Settings.of(**options), Control()
+    if seeds is not None and seeds < 1:
+        raise BpnnError("seeds must be at least 1.")
+    starts = range(settings.random_state, settings.random_state + (seeds or (21 if table is None else 7)))
+    if table is None:
+        if replace(settings, training={}).plain:
+            raise BpnnError("The classic cases have their own networks. To choose one, give a table.")
+        races = _classics(starts, settings.training)
+        for race in races:
+            for name, rival in rivals.items():
+                check_targets(race.samples.Y, rival.get("loss", race.options.loss), "tanh")
+                race.enter(name, control, **rival)
+        return Comparison(races)
+    source = as_table(table, hints)
+    roles = assign_roles(source, target, task, None)
+    frame = source.frame[labelled_rows(source.frame, roles.targets)]
+    data = make_dataset(frame, roles).with_classes()
+    train, test = (
+        rows[sample_rows(len(rows), MOST_ROWS)]
+        for rows in make_plan(data, find_moments(frame), 0.2, None, False, starts[0]).folds[0]
+    )
+    return Comparison([_on_table(data.take(train), data.take(test), rivals, starts, settings, control)])
