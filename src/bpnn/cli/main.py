@@ -1,5 +1,6 @@
 """The entry point. It loads only the command that was asked for, and turns errors into one line."""
 
+import gc
 import os
 import sys
 import warnings
@@ -59,6 +60,7 @@ def run(args: list[str]) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # imports make many objects and no garbage
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:

@@ -12,6 +12,7 @@ from typing import Annotated, Any, get_type_hints
 import numpy as np
 from numba import from_dtype, njit, types
 from numba.core import config, event
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
@@ -19,7 +20,8 @@ from bpnn.kernels.simd import FEATURES
 
 # Kernels allocate nothing, so they need no reference counts.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": False, "_nrt": False}
-helper = register_jitable(**_OPTIONS, no_cfunc_wrapper=True)
+helper = register_jitable(**_OPTIONS, no_cfunc_wrapper=True, forceinline=True)
+large_helper = register_jitable(**_OPTIONS, no_cfunc_wrapper=True)
 
 
 def array_of(dtype: Any = None, ndim: int = 1, writes: bool = False) -> Callable[[Any], Any]:
@@ -58,6 +60,16 @@ class _Notice(event.Listener):
         pass
 
 
+class _LoadingOnly:
+    """Numba's target, less the step that imports its whole compiler: a quarter of a command's run time."""
+
+    def __init__(self, target: Any) -> None:
+        self.target = target
+
+    def __getattr__(self, name: str) -> Any:
+        return (lambda: None) if name == "refresh" else getattr(self.target, name)
+
+
 class kernel(dict[Any, Callable[..., Any]]):
     """An entry point from Python: `function[dtype]` is the compiled code for that precision.
 
@@ -87,6 +99,11 @@ class kernel(dict[Any, Callable[..., Any]]):
         function.__qualname__ = f"{original.__name__}_{dtype.name}_{_fingerprint()}"
         options = {**_OPTIONS, "nogil": True, "no_cfunc_wrapper": True}
         try:
+            dispatcher = njit(**options)(function)
+            if cached := FunctionCache(function).load_overload(signature, _LoadingOnly(dispatcher.targetctx)):
+                dispatcher.add_overload(cached)
+                dispatcher.disable_compile()
+                return dispatcher
             return njit(signature, cache=True, **options)(function)
         except (RuntimeError, OSError):  # no folder can take the cache
             return njit(signature, **options)(function)

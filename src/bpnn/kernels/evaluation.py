@@ -7,10 +7,8 @@ from bpnn.kernels.compiling import Indices, OutReals, OutRows, Reals, Rows, help
 from bpnn.kernels.layout import Layers
 from bpnn.kernels.machine import FLUSH_DENORMALS, Pointer, aligned, at, lanes_of, swap_float_mode
 from bpnn.kernels.passes import Task, backward, compare, copy_row, forward, gather, repack, sweep
-from bpnn.kernels.product import ADD, STRIP, product
+from bpnn.kernels.product import ADD, PANEL, STRIP, product
 from bpnn.kernels.simd import Int, Memory, Variable, Vector, emitted
-
-PANEL = 192  # columns of J that stay in the second cache while the others stream past
 
 
 @kernel

@@ -85,10 +85,13 @@ def forward(layers: Layers, w: Pointer, s: Pointer, rows: int, learning: bool, d
             product(net, pitch, x, below.pitch, 1, weights, layer.from_step, lines, depth, width, SET)
         else:
             lines, width = layer.units, rows
-            transpose(s, pitch, x, below.pitch, rows, below.units)
-            for r in range(rows + -rows % lanes_of(s)):
-                s[below.units * pitch + r] = 1
-            product(net, pitch, weights, layer.to_step, layer.from_step, s, pitch, lines, depth, width, SET)
+            across = 1  # a lone row is its own transpose
+            if rows > 1:
+                transpose(s, pitch, x, below.pitch, rows, below.units)
+                for r in range(rows + -rows % lanes_of(s)):
+                    s[below.units * pitch + r] = 1
+                x, across = s, pitch
+            product(net, pitch, weights, layer.to_step, layer.from_step, x, across, lines, depth, width, SET)
         if layer.activation == SOFTMAX:
             normalise(net, at(s, layer.value), lines, width, pitch, layer.steepness)
             net = at(s, layer.value)

@@ -1,10 +1,11 @@
 """The one matrix product. It serves the forward pass, the δs, the gradient and JᵀJ."""
 
-from bpnn.kernels.compiling import helper
+from bpnn.kernels.compiling import large_helper
 from bpnn.kernels.machine import Pointer, at, lanes_of
 from bpnn.kernels.simd import REGISTERS, Int, Memory, Variable, emitted
 
 SET, ADD, SCALE = range(3)  # C = AB, C += AB, C *= AB
+PANEL = 192  # rows of A that stay in the second cache while B streams past
 STRIP = REGISTERS // 8  # vectors across the widest tile
 
 
@@ -61,7 +62,7 @@ def _strip(
             done = end
 
 
-@helper
+@large_helper
 def product(
     c: Pointer,
     c_row: int,
@@ -81,9 +82,23 @@ def product(
     vectors: the columns past `width` get meaningless values, which nothing may read as a depth.
     """
     lanes = lanes_of(c)
-    for j in range(0, width, STRIP * lanes):
-        vectors = min(STRIP, (width - j + lanes - 1) // lanes)
-        _strip(at(c, j), c_row, a, a_row, a_depth, at(b, j), b_depth, rows, depth, vectors, mode)
+    panel = PANEL if a_row == 1 else rows  # the cache cannot foresee a walk down A's columns, so reuse them
+    for i in range(0, rows, panel):
+        for j in range(0, width, STRIP * lanes):
+            vectors, height = min(STRIP, (width - j + lanes - 1) // lanes), min(panel, rows - i)
+            _strip(
+                at(c, i * c_row + j),
+                c_row,
+                at(a, i * a_row),
+                a_row,
+                a_depth,
+                at(b, j),
+                b_depth,
+                height,
+                depth,
+                vectors,
+                mode,
+            )
 
 
 @emitted

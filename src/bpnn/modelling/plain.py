@@ -26,7 +26,7 @@ from bpnn.training.tasks import run_tasks
 from bpnn.training.train import train_samples
 
 FEWEST_TO_VALIDATE = 20  # rows
-ENOUGH_TO_CALIBRATE = 150  # held-out rows
+ENOUGH_TO_CALIBRATE = 100  # held-out rows
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ HABITS = {
     "lbfgs": replace(SCIKIT, dtype="float64", training={"alpha": 1e-4, "max_iter": 200, "patience": 20}),
     "gd": SMALL_BATCHES,
     "momentum": SMALL_BATCHES,
-    "br": replace(MATLAB, init="glorot", validates=False, training={"max_iter": 300, "patience": 30}),
+    "br": replace(MATLAB, validates=False, training={"max_iter": 300, "patience": 30}),
     "lm": MATLAB,
 }
 FIRST_ORDER = replace(MATLAB, training={"alpha": 1e-4, "patience": 30})  # their epochs are far smaller than lm's
@@ -78,8 +78,8 @@ def choose_solver(settings: Settings, inputs: int, outputs: int, rows: int) -> t
         return "br", HABITS["br"]
     if settings.hidden is not None and not wants_mini_batches(given):
         weights = sum((a + 1) * b for a, b in pairwise((inputs, *_sizes(settings.hidden), outputs)))
-        if suits_second_order(weights, rows * outputs):
-            return "br", HABITS["br"]
+        if suits_second_order(weights, rows * outputs):  # on noisy tables br alone still overfits
+            return "br", replace(HABITS["br"], validates=rows >= 100 and "max_iter" not in given)
     batch = int(np.clip(2 ** round(np.log2(rows) / 2 + 0.5), 16, 256))
     training = {
         "alpha": 1e-4,

@@ -1,7 +1,7 @@
 """A feed-forward network, as in the textbook."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
@@ -19,6 +19,7 @@ from bpnn.threads import Crew, cut
 
 MOST_WEIGHTS = 100_000_000
 FEW_ROWS = 16  # up to here, predicting reads the flat weights in place
+ROW_WORK = 600  # what a row costs besides its products, counted in weights
 THREAD_WORK = 30_000_000  # weights times rows that repay handing a piece to a thread
 
 
@@ -32,8 +33,17 @@ class Shape(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def layout_of(shape: Shape, rows: int, padded: bool = True) -> Layout:
-    return Layout(*shape, rows, padded)
+def layout_of(shape: Shape, rows: int) -> Layout:
+    return Layout(*shape, rows)
+
+
+@lru_cache(maxsize=256)
+def _predictor(shape: Shape, few: bool) -> Callable[[Array, Array, Array], bool]:
+    """The kernel with all that depends only on the shape filled in: one row takes about a microsecond."""
+    layout, kernel = Layout(*shape, FEW_ROWS if few else 256, padded=not few), predict[shape.dtype]
+    layers, padded, dtype = layout.layers, 0 if few else layout.weights, shape.dtype
+    size = padded + layout.scratch + SLACK
+    return lambda weights, rows, result: kernel(layers, weights, np.empty(size, dtype), padded, rows, result)
 
 
 def _per_layer(value: Any, count: int, name: str) -> list[Any]:
@@ -151,27 +161,20 @@ class Network:
 
     def predict(self, X: ArrayLike, n_jobs: int | None = None) -> Array:
         """The (rows, outputs) outputs for (rows, inputs) inputs."""
-        sizes, _, _, dtype = self.shape
-        rows = as_rows(X, sizes[0], dtype, "X")
-        result = np.empty((len(rows), sizes[-1]), dtype)
-        pieces = len(rows) * len(self._memory) // THREAD_WORK
-        if pieces < 2 or len(rows) < 512:
-            finite = self._predict(rows, result)
+        shape, weights = self.shape, self._memory
+        rows = as_rows(X, shape.sizes[0], shape.dtype, "X")
+        count = len(rows)
+        result, predictor = np.empty((count, shape.sizes[-1]), shape.dtype), _predictor(shape, count <= FEW_ROWS)
+        if count < 512 or (pieces := count * (len(weights) + ROW_WORK) // THREAD_WORK) < 2:
+            finite = predictor(weights, rows, result)
         else:
             with Crew(n_jobs) as crew:
-                parts = cut(len(rows), min(pieces, len(rows) // 256, 4 * crew.size))
-                finite = all(list(crew.map(lambda part: self._predict(rows[part], result[part]), parts)))
+                parts = cut(count, min(pieces, count // 256, 4 * crew.size))
+                finite = all(list(crew.map(lambda part: predictor(weights, rows[part], result[part]), parts)))
         if not finite:
             require_finite(rows, "X")
             raise BpnnError("The network's outputs overflow. Its inputs or weights are too large; scale the inputs.")
         return result
-
-    def _predict(self, rows: Array, result: Array) -> bool:
-        few = len(rows) <= FEW_ROWS
-        layout = layout_of(self.shape, FEW_ROWS if few else 256, not few)
-        padded = 0 if few else layout.weights
-        memory = np.empty(padded + layout.scratch + SLACK, layout.dtype)
-        return predict[layout.dtype](layout.layers, self._memory, memory, padded, rows, result)
 
     def __repr__(self) -> str:
         return f"Network({'-'.join(map(str, self.sizes))}, {', '.join(self.activations)}, {self.dtype})"

@@ -74,7 +74,7 @@ class LocalSource:
         size = self.layout.n_weights
         self._pieces = self._cut(size, 256, 64)
         # Each piece of the curvature fills a matrix of its own, so there are few.
-        self._curvature_pieces = self._cut(size * size * shape.sizes[-1] // 4, max(200, size), 8)
+        self._curvature_pieces = self._cut(size * size * shape.sizes[-1] // 4, max(200, 3 * size), 8)
 
     @cached_property
     def two_valued(self) -> bool:

@@ -1,10 +1,9 @@
 """Bayesian regularisation (MacKay 1992; Foresee and Hagan 1997)."""
 
 import numpy as np
-from scipy.linalg import lapack
+import scipy
 
 from bpnn.kernels.losses import LOSSES
-from bpnn.threads import single_blas_thread
 from bpnn.training.control import Stopped
 from bpnn.training.objective import Order, Sums
 from bpnn.training.solvers.base import dot
@@ -42,8 +41,7 @@ class BayesianRegularisation(LevenbergMarquardt):
         w, factor = self.weights, cholesky(here.curvature, self.decay)
         if factor is None:  # the decay is lost in the rounding of JᵀJ
             return 10 * self.decay
-        with single_blas_thread:
-            inverse = np.tril(lapack.dtrtri(factor, lower=True, overwrite_c=True)[0])
+        inverse = scipy.linalg.lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
         count = self.objective.source.weight * self.objective.shape.sizes[-1]
         gamma = float(np.clip(w.size - self.decay * np.einsum("ij,ij", inverse, inverse), 1e-3, count * (1 - 1e-3)))
         self.effective_parameters = gamma

@@ -9,20 +9,21 @@ from bpnn.errors import BpnnError
 from bpnn.kernels import descent
 from bpnn.kernels.layout import aligned_zeros
 from bpnn.kernels.losses import LOSSES
-from bpnn.network.network import layout_of
+from bpnn.network.network import THREAD_WORK, layout_of
 from bpnn.training.objective import LocalSource, Objective
 from bpnn.training.options import Options
 from bpnn.training.solvers.base import Curves, Solver
 
 CALL_WORK = 1_000_000_000  # weights times rows in one call of the kernel: some hundredths of a second
-SHARD_WORK = 500_000  # weights times rows that repay a shard of their own
+SHARD_WORK = 150_000  # weights times rows that repay a shard of their own
 LONGEST_CURVE = 16_384
 COUNTERS = ["step", "epoch", "momentum_power", "beta_2_power"]
 
 
 def count_shards(weights: int, batch: int) -> int:
-    """A power of two. A shard costs a pass over the weights, so a third needs many rows."""
-    count = min(16, weights * batch // SHARD_WORK, max(2 if batch >= 16 else 1, batch // 256))
+    """A power of two. Each shard sends its gradient to another core, which only enough rows repay."""
+    two = batch >= 96 or (batch >= 32 and weights > 100_000)
+    count = min(16, weights * batch // SHARD_WORK, max(1 + two, batch // 256))
     return 1 << max(0, count.bit_length() - 1)
 
 
@@ -62,8 +63,9 @@ class Descent(Solver):
         self.positions = layout.positions
         self.lines = aligned_zeros(descent.GRADIENTS + shards, layout.weights + layout.overread, layout.dtype)
         self.weights, self.lines[descent.IS_WEIGHT][self.positions] = weights, objective.is_weight
+        threaded = shards > 1 and weights.size * len(samples) * options.max_iter > THREAD_WORK
         self.scratch = aligned_zeros(
-            min(shards, self.source.crew.size) if shards > 1 else 1, layout.scratch, layout.dtype
+            min(shards, self.source.crew.size) if threaded else 1, layout.scratch, layout.dtype
         )
         self.sums, self.order = np.zeros((shards, 16)), samples.chosen.copy()
         self.steps = CALL_WORK // ((layout.weights + 500) * (batch + 16))

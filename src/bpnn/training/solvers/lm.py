@@ -2,14 +2,14 @@
 
 from typing import ClassVar
 
-from scipy.linalg import lapack
+import scipy  # its submodules load on first use
 
 from bpnn.arrays import Array
 from bpnn.errors import BpnnError
 from bpnn.threads import single_blas_thread
 from bpnn.training.control import Stopped
 from bpnn.training.objective import Order, Sums
-from bpnn.training.solvers.base import FullBatch, dot
+from bpnn.training.solvers.base import Curves, FullBatch, dot
 
 MOST_WEIGHTS = 5000
 SMALLEST_MU, LARGEST_MU = 1e-20, 1e10
@@ -19,8 +19,7 @@ def cholesky(upper: Array, shift: float) -> Array | None:
     """The lower factor of a symmetric matrix plus `shift` · I, or None if that is not positive definite."""
     matrix = upper.copy()
     matrix.ravel()[:: len(matrix) + 1] += shift
-    with single_blas_thread:
-        factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True, clean=False)
+    factor, failed = scipy.linalg.lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
     return None if failed else factor
 
 
@@ -41,6 +40,10 @@ class LevenbergMarquardt(FullBatch):
             )
         self.mu = self.options.mu or self.first_mu
 
+    def advance(self, epochs: int) -> Curves:
+        with single_blas_thread:
+            return super().advance(epochs)
+
     def step(self) -> None:
         self.descend(self.objective(self.weights, Order.CURVATURE), 0.0)
 
@@ -50,7 +53,7 @@ class LevenbergMarquardt(FullBatch):
         gradient = here.gradient / scale + decay * w
         while mu <= LARGEST_MU:
             if (factor := cholesky(here.curvature, mu + decay)) is not None:
-                trial = w - lapack.dpotrs(factor, gradient, lower=True)[0]
+                trial = w - scipy.linalg.lapack.dpotrs(factor, gradient, lower=True)[0]
                 there = self.objective(trial, Order.VALUE)
                 if there.loss + 0.5 * scale * decay * (dot(trial, trial) - dot(w, w)) < min(here.loss, self.here.loss):
                     self.weights, self.here, self.mu = trial, there, max(mu / 10, SMALLEST_MU)
