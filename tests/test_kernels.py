@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import bpnn
 from bpnn.kernels.activations import ACTIVATIONS, OUTPUT_ONLY
+from bpnn.kernels.cholesky import solve
 from bpnn.kernels.losses import LOSSES
 from bpnn.threads import Crew
 from bpnn.training.control import Control
@@ -109,3 +110,13 @@ def test_curvature_is_the_hessian_at_a_perfect_fit(loss, output):
     objective = objective_of(net, X, net.predict(X), weights, loss=loss, reduction="sum")
     hessian = oracle.central_differences(lambda w: objective(w).gradient, net.weights)
     assert_allclose(np.triu(objective(net.weights, Order.CURVATURE).curvature), np.triu(hessian), atol=1e-6)
+
+
+@pytest.mark.parametrize("size", [1, 7, 48, 49, 301])
+def test_the_damped_solve_matches_lapack(size):
+    J = np.random.default_rng(0).normal(size=(size // 2 + 1, size))
+    A, x, work = J.T @ J, J[0].copy(), np.full((size, size + 16), np.nan)
+    inverse, kernel = np.linalg.inv(A + 0.1 * np.eye(size)), solve[A.dtype]
+    assert kernel(np.triu(A), 0.1, x, work, np.zeros_like(work)) == pytest.approx(inverse.trace())
+    assert_allclose(x, inverse @ J[0], atol=1e-9)
+    assert kernel(-A, 0.0, x, work, work[:0]) == -1

@@ -1,11 +1,10 @@
 """How many threads to use, and a crew of them that lives no longer than its job."""
 
 import os
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 from bpnn.errors import BpnnError
 
@@ -66,34 +65,3 @@ class Crew:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
-
-
-class _SingleBlasThread:
-    """Holds BLAS to one thread while any of ours is inside, so that its bits do not depend on the cores."""
-
-    def __init__(self) -> None:
-        self._lock, self._inside = threading.Lock(), 0
-        self._libraries: Any = None
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._inside:
-                if self._libraries is None:  # finding them takes milliseconds
-                    import scipy.linalg  # noqa: F401  # SciPy brings a BLAS of its own
-                    from threadpoolctl import ThreadpoolController
-
-                    self._libraries = ThreadpoolController().select(user_api="blas").lib_controllers
-                self._before = [library.get_num_threads() for library in self._libraries]
-                for library in self._libraries:
-                    library.set_num_threads(1)
-            self._inside += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._inside -= 1
-            if not self._inside:
-                for library, count in zip(self._libraries, self._before, strict=True):
-                    library.set_num_threads(count)
-
-
-single_blas_thread = _SingleBlasThread()

@@ -1,10 +1,12 @@
-"""The one matrix product. It serves the forward pass, the δs, the gradient and JᵀJ."""
+"""The one matrix product. It serves the forward pass, the δs, the gradient, JᵀJ and its factors."""
+
+import operator
 
 from bpnn.kernels.compiling import large_helper
 from bpnn.kernels.machine import Pointer, at, lanes_of
 from bpnn.kernels.simd import REGISTERS, Int, Memory, Variable, emitted
 
-SET, ADD, SCALE = range(3)  # C = AB, C += AB, C *= AB
+SET, ADD, SUBTRACT, SCALE = range(4)  # C = AB, C += AB, C −= AB, C *= AB
 PANEL = 192  # rows of A that stay in the second cache while B streams past
 STRIP = REGISTERS // 8  # vectors across the widest tile
 
@@ -31,7 +33,7 @@ def _tile(
             left = (a + k * a_depth).broadcast(i * a_row)
             for total, factor in zip(line, right, strict=True):
                 total.now = left.times_plus(factor, total.now)
-    for finish in mode.cases([lambda _, new: new, lambda old, new: old + new, lambda old, new: old * new]):
+    for finish in mode.cases([lambda _, new: new, operator.add, operator.sub, operator.mul]):
         for i, line in enumerate(sums):
             for total, column in zip(line, columns, strict=True):
                 (c + i * c_row)[column] = finish((c + i * c_row)[column], total.now)
@@ -82,7 +84,7 @@ def product(
     vectors: the columns past `width` get meaningless values, which nothing may read as a depth.
     """
     lanes = lanes_of(c)
-    panel = PANEL if a_row == 1 else rows  # the cache cannot foresee a walk down A's columns, so reuse them
+    panel = PANEL if a_row == 1 else rows + 1  # the cache cannot foresee a walk down A's columns, so reuse them
     for i in range(0, rows, panel):
         for j in range(0, width, STRIP * lanes):
             vectors, height = min(STRIP, (width - j + lanes - 1) // lanes), min(panel, rows - i)

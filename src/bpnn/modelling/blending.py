@@ -10,7 +10,6 @@ from bpnn.modelling.frame import dense
 from bpnn.modelling.predictor import Tail
 from bpnn.modelling.schema import Schema
 from bpnn.modelling.splits import sample_rows
-from bpnn.threads import single_blas_thread
 
 CAUTION = 20  # rows' worth of pull towards sharing between equally good teams
 SMALLEST_SHARE = 0.02
@@ -45,10 +44,9 @@ def fit_tail(schema: Schema, raw: Any, Y: Array, weights: Array | None) -> Tail 
     X = np.nan_to_num(X - np.nansum(X, axis=0) / np.maximum(1, np.sum(X == X, axis=0)))
     spread = np.where(X.std(axis=0) > 0, X.std(axis=0), np.inf)
     X /= spread
-    with single_blas_thread:
-        inverse = np.linalg.inv(X.T @ X + (0.1 + 1e-3 * len(X)) * np.eye(len(source)))
-        slopes = inverse @ (X.T @ Y)
-        noise = np.square(Y - X @ slopes).sum(axis=0) / max(len(X) - len(source), 1e-3)
+    inverse = np.linalg.inv(X.T @ X + (0.1 + 1e-3 * len(X)) * np.eye(len(source)))
+    slopes = inverse @ (X.T @ Y)
+    noise = np.square(Y - X @ slopes).sum(axis=0) / max(len(X) - len(source), 1e-3)
     slopes *= np.maximum(0, 1 - 4 * np.outer(inverse.diagonal(), noise) / (slopes**2 + 1e-300))
     low, high = np.array([schema.followed(index) for index in source]).T.copy()
     return Tail(source, low, high, TAIL_RANGES * (high - low), slopes / spread[:, None])

@@ -109,14 +109,14 @@ def _convert(column: Any) -> tuple[Array, str | list[str]]:
     """A column's numbers, and "number", "date" or its levels."""
     import polars as pl
 
-    series = column if isinstance(column, pl.Series) else _to_polars(column)
+    series = column.alias("") if isinstance(column, pl.Series) else _to_polars(column)
     if series.dtype in (pl.Date, pl.Datetime):
         return series.cast(pl.Datetime("us")).to_physical().to_numpy() / MICROSECONDS_A_DAY, "date"
     if series.dtype == pl.Time:
         return series.to_physical().to_numpy() / 3600e9, "number"
     if series.dtype not in (pl.String, pl.Categorical, pl.Enum):
         if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary):
-            raise BpnnError(f"Column {series.name!r} holds {series.dtype} values. Give numbers, text or dates.")
+            raise BpnnError(f"Column {column.name!r} holds {series.dtype} values. Give numbers, text or dates.")
         return (series.to_physical() if series.dtype == pl.Duration else series).cast(pl.Float64).to_numpy(), "number"
     text = series.cast(pl.String)
     levels = text.drop_nulls().unique().sort()

@@ -27,7 +27,7 @@ MOST_FEATURES, MOST_CELLS = 800, 150_000_000  # ramps are thinned to stay within
 MEMBER_WORK = 2e11  # weights times rows that one member may train on at normal effort: a few seconds
 WORK_A_SECOND = 8e9  # a modest core's rate, for planning under a time limit
 JUDGED_ROWS = 10_000  # of each fold
-BAYES_WEIGHTS, BAYES_ROWS = 12.5, 3000  # weights per hidden unit asked for; rows per member
+BAYES_WEIGHTS, BAYES_ROWS = 12.5, 2000  # weights per hidden unit asked for; rows per member
 STAGES = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 3 / 16, 1 / 4, 3 / 8, 1 / 2, 3 / 4, 1)  # where a team may stop
 
 
@@ -177,7 +177,7 @@ class Job:
             return None
         recipe = replace(recipe, hidden=(units,))
         features, samples = self._samples(recipe, np.float64)
-        options = self._options(solver="br", max_iter=recipe.epochs, patience=25, time_limit=self._seconds_each(1))
+        options = self._options(solver="br", max_iter=recipe.epochs, patience=15, time_limit=self._seconds_each(1))
         tasks = [
             (self._start(recipe, samples, member), train[sample_rows(len(train), BAYES_ROWS // outputs, member)], held)
             for member, (train, held) in enumerate(folds)

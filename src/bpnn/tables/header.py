@@ -82,6 +82,7 @@ def unique_names(names: Sequence[str | None]) -> list[str]:
     for position, name in enumerate(names, 1):
         stem = " ".join((name or "").split()) or f"column_{position}"
         stem = stem[1:] if position == 1 and re.match(r"#\w", stem) else stem
+        stem += " " * bool(re.fullmatch(r"\*|\^.*\$", stem))  # polars would take these for patterns
         candidate, repeat = stem, 1
         while candidate in result:
             candidate = f"{stem}_{(repeat := repeat + 1)}"

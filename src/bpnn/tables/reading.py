@@ -13,6 +13,7 @@ from bpnn.files import PathLike, read_file
 from bpnn.names import loosely, unknown
 from bpnn.tables.columns import Converter
 from bpnn.tables.dates import ORDERS
+from bpnn.tables.header import unique_names
 from bpnn.tables.layout import find_table
 from bpnn.tables.matlab import read_matlab
 from bpnn.tables.table import MOST_BYTES, Hints, Table, listed
@@ -71,7 +72,7 @@ def read_bytes(data: bytes, hints: Hints) -> Table:
     except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise BpnnError(f"The file is damaged ({str(error).splitlines()[0]}). Copy or save it again.") from None
     if parquet is not None:
-        return convert(parquet, hints)
+        return convert(pl.DataFrame(dict(zip(unique_names(parquet.columns), parquet, strict=True))), hints)
     if data.startswith((b"MATLAB 5", b"MATLAB 7")):
         cells, outputs, notes = read_matlab(data, hints.sheet)
         return convert(cells, hints, notes, outputs=outputs)

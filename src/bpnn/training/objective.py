@@ -110,7 +110,7 @@ class LocalSource:
             pitch = layout.pitch(size + SLACK)
             J, matrix = aligned_zeros(JACOBIAN_ROWS, pitch, dtype), aligned_zeros(size, pitch, dtype)
             add_curvature[dtype](*job, J, matrix, self.control.halt)
-            curvature = matrix[:, :size].astype(np.float64, copy=False)
+            curvature = np.ascontiguousarray(matrix[:, :size], np.float64)
         self._spare.append(memory)
         return Sums(loss, error, gradient.astype(np.float64, copy=False), curvature)
 

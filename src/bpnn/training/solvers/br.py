@@ -1,13 +1,13 @@
 """Bayesian regularisation (MacKay 1992; Foresee and Hagan 1997)."""
 
 import numpy as np
-import scipy
 
+from bpnn.kernels.cholesky import solve
 from bpnn.kernels.losses import LOSSES
 from bpnn.training.control import Stopped
 from bpnn.training.objective import Order, Sums
 from bpnn.training.solvers.base import dot
-from bpnn.training.solvers.lm import LevenbergMarquardt, cholesky
+from bpnn.training.solvers.lm import LevenbergMarquardt
 
 FIRST_DECAY = 0.01
 WARM_UP = 3  # steps before the evidence is trusted: an untrained network sees only noise
@@ -38,12 +38,12 @@ class BayesianRegularisation(LevenbergMarquardt):
         self.decay, self.steps = decay, self.steps + 1
 
     def _estimate(self, here: Sums) -> float:
-        w, factor = self.weights, cholesky(here.curvature, self.decay)
-        if factor is None:  # the decay is lost in the rounding of JᵀJ
+        w = self.weights
+        trace = solve[w.dtype](here.curvature, self.decay, w.copy(), self.work, np.zeros_like(self.work))
+        if trace < 0:  # the decay is lost in the rounding of JᵀJ
             return 10 * self.decay
-        inverse = scipy.linalg.lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
         count = self.objective.source.weight * self.objective.shape.sizes[-1]
-        gamma = float(np.clip(w.size - self.decay * np.einsum("ij,ij", inverse, inverse), 1e-3, count * (1 - 1e-3)))
+        gamma = float(np.clip(w.size - self.decay * trace, 1e-3, count * (1 - 1e-3)))
         self.effective_parameters = gamma
         # On two-valued targets, a loss tied to its output activation is a log-likelihood already, so β stays 1.
         exact = LOSSES[self.options.loss].ranges and self.objective.source.two_valued

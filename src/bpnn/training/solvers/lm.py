@@ -2,25 +2,15 @@
 
 from typing import ClassVar
 
-import scipy  # its submodules load on first use
-
-from bpnn.arrays import Array
 from bpnn.errors import BpnnError
-from bpnn.threads import single_blas_thread
+from bpnn.kernels.cholesky import solve
+from bpnn.kernels.layout import SLACK, aligned_zeros
 from bpnn.training.control import Stopped
 from bpnn.training.objective import Order, Sums
-from bpnn.training.solvers.base import Curves, FullBatch, dot
+from bpnn.training.solvers.base import FullBatch, dot
 
 MOST_WEIGHTS = 5000
 SMALLEST_MU, LARGEST_MU = 1e-20, 1e10
-
-
-def cholesky(upper: Array, shift: float) -> Array | None:
-    """The lower factor of a symmetric matrix plus `shift` · I, or None if that is not positive definite."""
-    matrix = upper.copy()
-    matrix.ravel()[:: len(matrix) + 1] += shift
-    factor, failed = scipy.linalg.lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
-    return None if failed else factor
 
 
 class LevenbergMarquardt(FullBatch):
@@ -39,10 +29,7 @@ class LevenbergMarquardt(FullBatch):
                 f"about {5 * 8 * size**2 / 1e9:.1f} GB. Use the lbfgs, scg or adam solver, or fewer units."
             )
         self.mu = self.options.mu or self.first_mu
-
-    def advance(self, epochs: int) -> Curves:
-        with single_blas_thread:
-            return super().advance(epochs)
+        self.work = aligned_zeros(size, size + SLACK, self.weights.dtype)
 
     def step(self) -> None:
         self.descend(self.objective(self.weights, Order.CURVATURE), 0.0)
@@ -52,8 +39,8 @@ class LevenbergMarquardt(FullBatch):
         w, scale, mu = self.weights, self.objective.scale, self.mu
         gradient = here.gradient / scale + decay * w
         while mu <= LARGEST_MU:
-            if (factor := cholesky(here.curvature, mu + decay)) is not None:
-                trial = w - scipy.linalg.lapack.dpotrs(factor, gradient, lower=True)[0]
+            if solve[w.dtype](here.curvature, mu + decay, step := gradient.copy(), self.work, self.work[:0]) >= 0:
+                trial = w - step
                 there = self.objective(trial, Order.VALUE)
                 if there.loss + 0.5 * scale * decay * (dot(trial, trial) - dot(w, w)) < min(here.loss, self.here.loss):
                     self.weights, self.here, self.mu = trial, there, max(mu / 10, SMALLEST_MU)
