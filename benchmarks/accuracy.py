@@ -101,7 +101,8 @@ def show(results):
     errors["best peer"] = errors[[name for name in errors if not name.startswith("bpnn")]].min(axis=1)
     for name in errors.columns.drop("bpnn"):
         if len(ratios := (errors["bpnn"] / errors[name]).dropna()):
-            line = f"bpnn / {name}: error {np.exp(np.log(ratios).mean()):.3f}, lower on {(ratios < 1).sum()} of {len(ratios)}, at worst {ratios.max():.2f}"
+            line = f"bpnn / {name}: error {np.exp(np.log(ratios).mean()):.3f}, "
+            line += f"lower on {(ratios < 1).sum()} of {len(ratios)}, at worst {ratios.max():.2f}"
             print(
                 line
                 + (f"; time {np.exp(np.log(seconds['bpnn'] / seconds[name]).mean()):.2f}" if name in seconds else "")

@@ -42,7 +42,7 @@ def ours(net, X, Y, batch, epochs):
 
 
 def with_jax(net, X, Y, batch, epochs):
-    """A whole epoch, shuffle included, in one compiled scan. The shuffle's order comes from NumPy, which is faster at it."""
+    """A whole epoch in one compiled scan. The shuffle's order comes from NumPy, which is faster at it."""
     activate = jnp.tanh if net.activations[0] == "tanh" else jax.nn.relu
 
     def loss(layers, x, y):

@@ -1,4 +1,7 @@
 import json
+import os
+import shutil
+import subprocess
 import sys
 import warnings
 from pathlib import Path
@@ -7,6 +10,8 @@ import numpy as np
 import polars as pl
 import pytest
 from hypothesis import settings
+from selenium import webdriver
+from selenium.webdriver.support.wait import WebDriverWait
 
 from bpnn.cli.main import run
 
@@ -49,3 +54,49 @@ def mixed():
     y = np.sin(x) + far + 2 * (colour == "red") + rng.normal(0, 0.05, 400)
     X = pl.DataFrame({"x": x, "far": 1e9 + far, "colour": colour})
     return X.with_columns(X["x"].scatter([3, 50], None), X["colour"].scatter([7], None)), y
+
+
+@pytest.fixture
+def program(tmp_path):
+    """Runs another program in the test's folder and returns its output. The test skips if it is absent."""
+
+    def call(name, *args):
+        if not shutil.which(name):
+            pytest.skip(f"{name} is not installed")
+        done = subprocess.run(
+            [name, *map(str, args)],
+            cwd=tmp_path,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=200,
+            check=False,
+        )
+        assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+        return done.stdout
+
+    return call
+
+
+@pytest.fixture
+def browser(tmp_path):
+    """Headless Chromium. A test fails if the page logs an error."""
+    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (chromium and driver):
+        pytest.skip("chromium and chromedriver are not installed")
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    flags = "headless disable-gpu disable-quic no-first-run "
+    flags += "disable-background-networking disable-component-update disable-sync"
+    for flag in [
+        *flags.split(),
+        "window-size=1360,900",
+        *["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
+    ]:
+        options.add_argument(f"--{flag}")
+    options.add_experimental_option("prefs", {"download.default_directory": str(tmp_path)})
+    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE", "performance": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as session:
+        session.until = lambda condition, seconds=90: WebDriverWait(session, seconds, 0.05).until(lambda _: condition())
+        yield session
+        assert session.get_log("browser") == []

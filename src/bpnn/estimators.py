@@ -269,6 +269,11 @@ class _Estimator(BaseEstimator):
         check_is_fitted(self)
         return self.model_.export(to, path)
 
+    def optimize(self, *goal: Any, **options: Any) -> Any:
+        """See `Model.optimize`."""
+        check_is_fitted(self)
+        return self.model_.optimize(*goal, **options)
+
     def report(self, X: Any, y: Any, lang: str = "en") -> "Page":
         """See `Model.report`."""
         check_is_fitted(self)

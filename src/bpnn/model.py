@@ -1,15 +1,18 @@
 """`bpnn.Model`: the one object that users hold. It is a thin front on the layers below."""
 
+import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from os import PathLike as OsPathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from bpnn import __version__
-from bpnn.arrays import Array
+from bpnn.arrays import Array, as_rows
 from bpnn.errors import BpnnError
-from bpnn.files import PathLike
+from bpnn.files import PathLike, read_file, write_file
 from bpnn.modelling import storage
 from bpnn.modelling.dataset import Dataset, Fit
 from bpnn.modelling.folding import folded, unfold
@@ -25,6 +28,9 @@ from bpnn.training.history import History
 if TYPE_CHECKING:
     import polars as pl
 
+    from bpnn.documents.page import Page
+    from bpnn.studies.optimum import Optimum
+    from bpnn.studies.trace import Trace
     from bpnn.tables.table import Table
 
 
@@ -103,14 +109,17 @@ class Model:
         unfold(net, self.predictor)
         self.predictor.intervals = None
 
-    def read(self, source: PathLike | bytes, **hints: Any) -> "Table":
-        """Reads a file of new rows the way that the training file was read."""
+    def read(self, source: PathLike | bytes, targets: bool = False, **hints: Any) -> "Table":
+        """Reads new rows as the training file was read. It converts the inputs, and the `targets` if asked."""
         from bpnn.tables.reading import make_hints, read, read_bytes
 
         reading = self.about.get("reading", {})
         columns = self.predictor.schema.columns
         known = reading.get("styles") or {column.name: {"kind": column.kind} for column in columns}
-        known = {name: style if name in self.inputs else {**style, "kind": "ignored"} for name, style in known.items()}
+        known = {
+            name: style if name in self.inputs + self.targets * targets else {**style, "kind": "ignored"}
+            for name, style in known.items()
+        }
         names = reading.get("columns", self.inputs + self.targets)
         unnamed = (tuple(names), tuple(name for name in names if name not in self.targets), tuple(self.inputs))
         chosen = replace(
@@ -152,7 +161,7 @@ class Model:
                 f"{target}_probability" for target in self.targets
             ]
             columns |= dict(zip(names, values.T, strict=True))
-        elif coverage is not None or (predictor.intervals and len(predictor.intervals.scores) >= 9):
+        elif coverage is not None or predictor.has_intervals:
             half = predictor.half_width(raw, 0.9 if coverage is None else coverage)
             for index, target in enumerate(self.targets):
                 columns |= {
@@ -165,6 +174,79 @@ class Model:
             np.flatnonzero(outside.any(axis=1)), pl.Series(marks, dtype=pl.String)
         )
         return pl.DataFrame(columns | {"outside_training_range": flagged})
+
+    def report(self, X: Any, y: Any = None, lang: str = "en") -> "Page":
+        """The report for these rows. A notebook shows it, and `.save(path)` writes it. y may be left in X."""
+        from bpnn.report.report import report_on_rows
+
+        X = self.read(X, targets=True).frame if isinstance(X, str | OsPathLike) else X
+        return report_on_rows(self.predictor, self.histories, self.about, self.landmarks, X, y, lang)
+
+    def optimize(
+        self,
+        maximize: Any = None,
+        minimize: Any = None,
+        reach: Mapping[str, float] | None = None,
+        *,
+        bounds: Mapping[str, Any] | None = None,
+        fixed: Mapping[str, Any] | None = None,
+        random_state: int = 0,
+    ) -> "Optimum":
+        """The inputs that give the best prediction, inside the measured ranges.
+
+        Args:
+            maximize: A target, or a class whose probability to raise.
+            minimize: Likewise.
+            reach: `{target: value}` to come closest to.
+            bounds: `{input: (low, high)}`; None keeps the measured end.
+            fixed: `{input: value}`.
+            random_state: The seed of the search.
+        """
+        from bpnn.studies.optimum import optimize
+
+        return optimize(
+            self.predictor, self.landmarks, maximize, minimize, reach, bounds or {}, fixed or {}, random_state
+        )
+
+    def trace(self, x: Any, target: Any, learning_rate: float = 0.5, **options: Any) -> "Trace":
+        """`bpnn.trace` on the one network, for one raw row. It shows the scaled values that the network works on."""
+        from bpnn.studies.trace import trace
+
+        predictor, row = (
+            self.predictor,
+            x if hasattr(x, "keys") or hasattr(x, "columns") else np.array(x, object).reshape(1, -1),
+        )
+        folded(predictor)  # refuses an ensemble
+        y = (
+            np.array([target]).ravel()
+            if self.classes
+            else as_rows(np.ravel(target), len(self.targets), float, "The target")
+        )
+        inputs = predictor.teams[0].features(dense(self.raw(row)))
+        return trace(
+            predictor.teams[0].networks[0], inputs, predictor.targets.encode(y, float), learning_rate, **options
+        )
+
+    def export(self, to: str, path: PathLike | None = None) -> bytes:
+        """As onnx, c, python, matlab, xlsx or latex. Returns the contents, and writes them to any `path`."""
+        from bpnn.export import export
+        from bpnn.export.lowering import lower
+
+        program = lower(
+            self.predictor, self.about.get("reading", {}).get("styles", {}), Path(path).stem if path else "model"
+        )
+        retrain = [
+            "bpnn",
+            "train",
+            self.about.get("file", "FILE"),
+            *(word for name in self.targets for word in ("--target", name)),
+            "--hidden",
+            "10",
+        ]
+        content = export(program, to, shlex.join(retrain))
+        if path:
+            write_file(path, content)
+        return content
 
     def describe(self) -> list[str]:
         """What the model is, in plain words."""
@@ -183,3 +265,17 @@ class Model:
 def load(path: PathLike) -> Model:
     """Opens a model file. No code in it is run."""
     return Model(**storage.load(path))
+
+
+def import_matlab(path: PathLike, inputs: list[str] | None = None, targets: list[str] | None = None) -> Model:
+    """A MATLAB network whose parts were saved as docs/export.md shows. Without names, columns go by position."""
+    from bpnn.export.from_matlab import from_matlab
+    from bpnn.tables.matlab import load_variables
+
+    about = {
+        "version": __version__,
+        "settings": {"random_state": 0},
+        "rows": 0,
+        "notes": [f"Imported from {Path(path).name}."],
+    }
+    return Model(from_matlab(load_variables(read_file(path)), inputs, targets), about=about)

@@ -2,12 +2,23 @@
 
 import unicodedata
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 from bpnn.names import Names
 
 LANGUAGES = Names("language", {"en": 0, "zh": 1}, cn="zh")
 Cells = Sequence[Sequence[Any]]
+
+
+class Text(str):
+    """English that carries its Chinese along, for a note that a page may show in either."""
+
+    zh: str
+
+    def __new__(cls, en: str, zh: str = "") -> Self:
+        text = super().__new__(cls, en)
+        text.zh = zh
+        return text
 
 
 class Phrases:
@@ -18,6 +29,9 @@ class Phrases:
 
     def __call__(self, key: str, /, **values: Any) -> str:
         return self.table[key][LANGUAGES[self.lang]].format(**values)
+
+    def pick(self, text: str) -> str:
+        return text.zh if self.lang == "zh" and isinstance(text, Text) else text
 
 
 def figure(value: Any, digits: int = 4) -> str:

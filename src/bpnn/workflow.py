@@ -8,18 +8,22 @@ import numpy as np
 import polars as pl
 
 from bpnn.arrays import Array
+from bpnn.documents.page import Page
 from bpnn.errors import BpnnError
 from bpnn.model import Model
 from bpnn.modelling.assessment import Assessment, assess
 from bpnn.modelling.dataset import Dataset
 from bpnn.modelling.plan import find_repeats, make_plan
-from bpnn.modelling.roles import FEWEST_ROWS, Roles, assign_roles, find_moments, giveaways, labelled_rows, make_dataset
+from bpnn.modelling.roles import FEWEST_ROWS, Roles, assign_roles, giveaways, labelled_rows, make_dataset
 from bpnn.modelling.settings import Settings
 from bpnn.modelling.sources import as_table
 from bpnn.modelling.targets import REGRESSION
 from bpnn.names import find_columns
+from bpnn.report.evidence import Evidence
+from bpnn.report.report import build_report
 from bpnn.tables.reading import take_hints
 from bpnn.tables.table import Hints, Table
+from bpnn.text import Text
 from bpnn.training.control import Control
 
 
@@ -41,6 +45,15 @@ class Outcome:
     assessment: Assessment
     table: Table
     labelled: Array  # the table's rows that have a target
+
+    def report(self, lang: str = "en") -> Page:
+        parts = {
+            name: part for name, part in (("train", self.assessment.train), ("test", self.assessment.test)) if part
+        }
+        model, results = self.model, self.assessment
+        return build_report(
+            Evidence(model.predictor, model.histories, model.about, parts, results.scores, results.baseline), lang
+        )
 
     def rows(self) -> pl.DataFrame:
         """Each row's number in the table, its part, its truth and its prediction."""
@@ -74,7 +87,12 @@ def _test_rows(source: Any, table: Table, data: Dataset, roles: Roles, hints: Hi
     both = make_dataset(stacked[labelled_rows(stacked, roles.targets)], replace(roles, group=None))
     rows = np.arange(len(data), len(both))
     if (seen := find_repeats(both, len(data))).any():
-        notes.append(f"{seen.sum():,} test row(s) are also in the training table, and were not scored.")
+        notes.append(
+            Text(
+                f"{seen.sum():,} test row(s) are also in the training table, and were not scored.",
+                f"{seen.sum():,} 个测试行同时出现在训练表中，未参与评分。",
+            )
+        )
     if seen.all():
         raise BpnnError(
             "The test file has no row with a target that is not also in the training table. Give a file of other rows."
@@ -89,18 +107,18 @@ def train_table(table: Table, request: Request, settings: Settings, hints: Hints
     if len(labelled) < FEWEST_ROWS:
         raise BpnnError(f"Only {len(labelled)} row(s) have a target. Training and testing need at least {FEWEST_ROWS}.")
     if unlabelled := table.frame.height - len(labelled):
-        notes.append(f"Left out {unlabelled:,} row(s) that have no target.")
+        notes.append(
+            Text(f"Left out {unlabelled:,} row(s) that have no target.", f"已略去 {unlabelled:,} 个没有目标值的行。")
+        )
     frame = table.frame[labelled] if unlabelled else table.frame
     data = make_dataset(frame, roles)
     own_file = not (request.test is None or isinstance(request.test, int | float))
     if request.test is not None and request.cv is not None:
         raise BpnnError("Give either --test or --cv: each is a way to choose the test rows.")
     test = _test_rows(request.test, table, data, roles, hints, notes) if own_file else None
-    plan = make_plan(
-        data, find_moments(frame), 0 if own_file else request.test, request.cv, request.refit, settings.random_state
-    )
+    plan = make_plan(data, frame, 0 if own_file else request.test, request.cv, request.refit, settings.random_state)
     assessment = assess(data, settings, plan, control, test)
-    model = Model.of_fit(assessment.fit, settings, assessment.train.data)
+    model = Model.of_fit(assessment.fit, settings, data)
     styles = {
         name: style | {"kind": "number"} if style["kind"] == "id" and name in roles.inputs else style
         for name, style in table.styles.items()

@@ -72,6 +72,10 @@ def with_options(**groups: tuple[str, Group]) -> Callable[[Callable[..., None]],
     return decorate
 
 
+def stem_of(file: Path) -> str:
+    return Path(file.name.removesuffix(".gz")).stem
+
+
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
     """Refuses, before any work is done, what could not be written or would destroy an input."""
     paths, sources = [path for path in outputs if path], [path for path in inputs if path and path.exists()]

@@ -39,7 +39,7 @@ def command(
         settings = ", ".join(f"{name}={value}" for name, value in model.about.get("settings", {}).items())
         result, text = (
             model_json(model),
-            f"{model_text(model)}\n\nMade by bpnn {model.about['version']} with {settings}.",
+            f"{model_text(model)}\nMade by bpnn {model.about['version']} with {settings}.",
         )
     else:
         table = read(file, make_hints(reading))

@@ -5,6 +5,8 @@ import os
 import sys
 import warnings
 from importlib import import_module
+from inspect import getdoc
+from keyword import iskeyword
 from typing import Annotated
 
 import typer
@@ -13,9 +15,13 @@ from bpnn import __version__
 from bpnn.errors import BpnnError
 
 COMMANDS = {
-    "train": "Fit a model to a table, score it on unseen rows, and save it.",
+    "train": "Fit a model to a table, score it on unseen rows, and save it with a report.",
     "predict": "Add a model's predictions to a table.",
     "inspect": "Show how a table is read, or what a model is.",
+    "forecast": "Continue a series.",
+    "optimize": "Find the inputs that give the best prediction.",
+    "export": "Write a model as ONNX, C, Python, MATLAB, a workbook or LaTeX.",
+    "import": "Turn a MATLAB network into a model.",
     "trace": "Show one step of back-propagation, number by number.",
     "compare": "Race error functions or solvers from the same starts.",
 }
@@ -41,8 +47,10 @@ def run(args: list[str]) -> int:
     )
     app.callback()(_root)
     for name, summary in COMMANDS.items():
-        function = import_module(f"bpnn.cli.{name}").command if args[:1] == [name] else lambda: None
-        app.command(name, short_help=summary, help=f"{summary}\n\n{function.__doc__ or ''}")(function)
+        function = (
+            import_module(f"bpnn.cli.{name}{'_' * iskeyword(name)}").command if args[:1] == [name] else lambda: None
+        )
+        app.command(name, short_help=summary, help=f"{summary}\n\n{getdoc(function) or ''}")(function)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: print(f"Note: {message}", file=sys.stderr)

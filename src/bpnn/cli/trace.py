@@ -13,6 +13,8 @@ from bpnn.documents.blocks import Heading, Table
 from bpnn.documents.formats import as_latex, as_markdown, as_text
 from bpnn.errors import BpnnError
 from bpnn.files import write_file
+from bpnn.model import load
+from bpnn.modelling.frame import label
 from bpnn.names import Names
 from bpnn.network.network import Network
 from bpnn.studies.homework import EXAMPLE, set_by_hand
@@ -47,7 +49,25 @@ def _numbers(text: str | None, name: str, kind: type = float) -> list[Any] | Non
         raise BpnnError(f"--{name} takes numbers separated by commas, not {text!r}.") from None
 
 
+def _from_model(path: Path, x: str | None, target: str | None) -> tuple[Network, dict[str, Any]]:
+    """The model's network, and a raw sample as that network sees it."""
+    if x is None or target is None:
+        raise BpnnError("With a model, give a raw sample with --input and --target.")
+    model = load(path)
+    wanted = (
+        {label(value): value for value in model.classes}.get(target, target)
+        if model.classes
+        else _numbers(target, "target")
+    )
+    step = model.trace([cell.strip() or None for cell in x.split(",")], wanted)
+    return model.predictor.teams[0].networks[0], {"input": step.x, "target": step.target}
+
+
 def command(
+    model: Annotated[
+        Path | None,
+        typer.Argument(metavar="MODEL", help="A .bpnn file of one network, to trace in place of the example."),
+    ] = None,
     sizes: Annotated[
         str | None, typer.Option(help="Inputs, hidden units and outputs, as in 2,3,1. Default 2,2,2.")
     ] = None,
@@ -80,16 +100,20 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Alone, it walks through the classic 2-2-2 example. The options take a homework problem."""
-    check_outputs([out], [])
+    check_outputs([out], [model])
     kind = FORMATS.resolve("json" if as_json else kind or (out.suffix[1:] if out else "text"))
-    shape = tuple(_numbers(sizes and sizes.replace("-", ","), "sizes", int) or EXAMPLE["sizes"])
     typed = {"weights": weights, "biases": biases, "input": x, "target": target}
-    usual = EXAMPLE if shape == EXAMPLE["sizes"] else {"biases": [0.0]}
-    given = {name: _numbers(text, name) or usual.get(name) for name, text in typed.items()}
-    if given["input"] is None or given["target"] is None:
-        raise BpnnError("With your own sizes, give --input and --target too.")
-    net = Network(shape, activation, output_activation or activation, steepness, random_state=seed)
-    net, taken = set_by_hand(net, given["weights"], given["biases"]), []
+    if model:
+        net, given = _from_model(model, x, target)
+    else:
+        shape = tuple(_numbers(sizes and sizes.replace("-", ","), "sizes", int) or EXAMPLE["sizes"])
+        usual = EXAMPLE if shape == EXAMPLE["sizes"] else {"biases": [0.0]}
+        given = {name: _numbers(text, name) or usual.get(name) for name, text in typed.items()}
+        if given["input"] is None or given["target"] is None:
+            raise BpnnError("With your own sizes, give --input and --target too.")
+        net = Network(shape, activation, output_activation or activation, steepness, random_state=seed)
+        net = set_by_hand(net, given["weights"], given["biases"])
+    taken = []
     for _ in range(steps):
         taken.append(trace(net, given["input"], given["target"], learning_rate, loss=loss, update_biases=update_biases))
         net = taken[-1].network_after

@@ -7,7 +7,19 @@ from typing import Annotated, Any
 
 import typer
 
-from bpnn.cli.common import COLUMNS, READING, Group, Json, Seed, TableFile, Targets, check_outputs, with_options
+from bpnn.cli.common import (
+    COLUMNS,
+    READING,
+    Group,
+    Json,
+    Lang,
+    Seed,
+    TableFile,
+    Targets,
+    check_outputs,
+    stem_of,
+    with_options,
+)
 from bpnn.cli.display import note, print_json, progress
 from bpnn.cli.results import model_json, model_text
 from bpnn.kernels.activations import ACTIVATIONS
@@ -16,6 +28,7 @@ from bpnn.modelling.settings import Settings, parse_hidden
 from bpnn.network.initialisers import INITIALISERS
 from bpnn.tables.reading import make_hints, read
 from bpnn.tables.writing import format_of, write_table
+from bpnn.text import LANGUAGES
 from bpnn.training.solvers import SOLVERS
 from bpnn.workflow import Request, train_table
 
@@ -87,6 +100,8 @@ def command(
     predictions: Annotated[
         Path | None, typer.Option(help="Also write each row's split, truth and prediction to this table.")
     ] = None,
+    report: Annotated[bool, typer.Option(help="Write an HTML report beside the model.")] = True,
+    lang: Lang = "en",
     seed: Seed = 0,
     as_json: Json = False,
     *,
@@ -96,9 +111,10 @@ def command(
     network: dict[str, Any],
 ) -> None:
     """With no options it predicts the last column and chooses everything else itself."""
-    out = out or Path(Path(file.name.removesuffix(".gz")).stem + ".bpnn")
+    out = out or Path(f"{stem_of(file)}.bpnn")
+    page, lang = out.with_suffix(".html") if report and out.name else None, LANGUAGES.resolve(lang)
     test = testing["test"] = _share_or_file(testing["test"]) if "test" in testing else None
-    check_outputs([out, predictions], [file, test if isinstance(test, Path) else None])
+    check_outputs([out, page, predictions], [file, test if isinstance(test, Path) else None])
     if predictions:
         format_of(predictions)
     settings, hints = Settings.of(**general, **parse_network(network), random_state=seed), make_hints(reading)
@@ -108,11 +124,18 @@ def command(
     model = outcome.model
     model.about |= {"file": file.name, "command": shlex.join(["bpnn", *sys.argv[1:]])}
     model.save(out)
+    if page:
+        outcome.report(lang).save(page)
     if predictions:
         write_table(predictions, outcome.rows())
     note(model.about["notes"])
     if as_json:
-        print_json(model_json(model) | {"model": str(out)})
+        print_json(model_json(model) | {"model": str(out), "report": page and str(page)})
     else:
-        print(model_text(model), end="\n\n", flush=True)
-    note([f"Saved the model as {out}. To use it: bpnn predict {shlex.quote(str(out))} NEW_ROWS"])
+        print(model_text(model), flush=True)
+    note(
+        [
+            f"Saved {out}{f' and {page}' if page else ''}. "
+            f"To use the model: bpnn predict {shlex.quote(str(out))} NEW_ROWS"
+        ]
+    )

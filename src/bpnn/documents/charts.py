@@ -97,6 +97,7 @@ def chart(
         "zeroline": False,
         "automargin": True,
         "exponentformat": "power",
+        "minorloglabels": "complete",
     }
     base = {
         "xaxis": axis | {"title": {"text": safe(x)}} | (xaxis or {}),

@@ -42,8 +42,10 @@ def draw(
         for index, weight in enumerate(shown.ravel()):
             k, j = divmod(index, shown.shape[1])
             (x1, y1), (x2, y2), size = place(layer, k), place(layer + 1, j), abs(weight) / (abs(shown).max() or 1)
-            stroke = f'stroke="{COLOURS[int(weight < 0)]}" stroke-width="{0.4 + 2.6 * size:.1f}" opacity="{0.25 + 0.55 * size:.2f}"'
-            parts.append(f'<path d="M{x1:.0f} {y1:.0f}L{x2:.0f} {y2:.0f}" {stroke}/>')
+            stroke = f'stroke="{COLOURS[int(weight < 0)]}" stroke-width="{0.4 + 2.6 * size:.1f}"'
+            parts.append(
+                f'<path d="M{x1:.0f} {y1:.0f}L{x2:.0f} {y2:.0f}" {stroke} opacity="{0.25 + 0.55 * size:.2f}"/>'
+            )
             if weight_labels and shown.size <= LABELLED_LINES:
                 share = 0.5 if y1 == y2 else 0.36
                 edges.append((x1 + share * (x2 - x1), y1 + share * (y2 - y1) - 6, str(weight_labels[layer][k, j])))
@@ -64,5 +66,6 @@ def draw(
                 write(x, y + radius + 16 + 15 * row, line, halo)
         if len(units) > MOST_UNITS:
             write(place(layer, 0)[0], height - 14, f"… +{len(units) - MOST_UNITS}", 'fill="#566174"')
-    style = 'font-family="system-ui, Arial, sans-serif" font-size="12" text-anchor="middle" fill="#1b2433" style="background: #fff"'
-    return f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.0f} {height}" width="{width:.0f}" {style}>{"".join(parts)}</svg>'
+    frame = f'xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.0f} {height}" width="{width:.0f}"'
+    font = 'font-family="system-ui, Arial, sans-serif" font-size="12" text-anchor="middle" fill="#1b2433"'
+    return f'<svg {frame} {font} style="background: #fff">{"".join(parts)}</svg>'

@@ -9,6 +9,7 @@ import numpy as np
 from bpnn.arrays import Array
 from bpnn.errors import BpnnError
 from bpnn.modelling.frame import blocks, dense
+from bpnn.modelling.schema import Schema
 
 MOST_CELLS = 2_000_000_000
 
@@ -44,6 +45,26 @@ class Features:
         """The raw column behind each feature."""
         looked_up = [np.full(lookup.table.shape[1], lookup.source) for lookup in self.lookups]
         return np.concatenate([self.source, self.cycle_source, self.gap_source, *looked_up])
+
+    def names(self, schema: Schema) -> list[str]:
+        """What each feature is. Ramps bear their column's name."""
+        names = [schema.names[index] for index in self.source]
+        cycles = zip(self.cycle_source, self.frequency, self.phase, strict=True)
+        names += [
+            f"{schema.names[k]}: {'cos' if phase else 'sin'} over {2 * np.pi / rate:g} days"
+            for k, rate, phase in cycles
+        ]
+        names += [f"{schema.names[index]} is missing" for index in self.gap_source]
+        for lookup in self.lookups:
+            column, table = schema.columns[lookup.source], lookup.table
+            levels = [*column.levels, "missing"]
+            names += [
+                f"{column.name}: mean target {k + 1}"
+                if (values < 0).any()
+                else f"{column.name} = {levels[values.argmax()]}"
+                for k, values in enumerate(table.T)
+            ]
+        return names
 
     @cached_property
     def affine(self) -> bool:

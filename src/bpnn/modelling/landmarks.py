@@ -26,3 +26,8 @@ class Landmarks:
         sample = sample_rows(len(y), max(10, min(MOST_ROWS, MOST_CELLS // len(predictor.schema.columns))))
         rows = np.unique(np.concatenate([sample, y.argmin(axis=0), y.argmax(axis=0)]))
         return cls(dense(predictor.schema.raw(data.frame.take(rows))), y[rows].astype(np.float64))
+
+    def share_among(self, raw: Array) -> float:
+        """The share of these rows, or of the landmarks if they are fewer, that are in both."""
+        common = {row.tobytes() for row in self.raw} & {row.tobytes() for row in raw}
+        return len(common) / max(1, min(len(raw), len(self.raw)))

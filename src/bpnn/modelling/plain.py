@@ -17,6 +17,7 @@ from bpnn.modelling.settings import Settings
 from bpnn.modelling.splits import Split, hold_out
 from bpnn.modelling.targets import CLASSIFICATION, REGRESSION
 from bpnn.network.network import Network
+from bpnn.text import Text
 from bpnn.training.control import Control
 from bpnn.training.history import History
 from bpnn.training.options import Options, make_options
@@ -145,8 +146,12 @@ def fit_plain(
         if not (len(train) and len(held)):
             train, held, training["alpha"] = np.arange(len(data)), np.arange(0), 0.01
             notes.append(
-                "There are too few rows to set some aside for early stopping, so all were trained on, with a weight "
-                "penalty."
+                Text(
+                    "There are too few rows to set some aside for early stopping, so all were trained on, with a "
+                    "weight "
+                    "penalty.",
+                    "样本太少，无法留出验证集提前停止，因此使用全部样本并加入权重惩罚。",
+                )
             )
     if validation:
         held_raw = schema.raw(validation.frame)

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+import polars as pl
 
 from bpnn.arrays import Array
 from bpnn.errors import BpnnError
 from bpnn.modelling.dataset import Dataset
+from bpnn.modelling.roles import find_moments
 from bpnn.modelling.splits import Split, hold_out, make_folds
 
 SHARE, FOLDS = 0.2, 5
@@ -82,10 +84,8 @@ def _join(first: Array, second: Array) -> Array:
     return connected_components(coo_array((np.ones(len(a)), (a, a.max() + 1 + b)), (size, size)), directed=False)[1][a]
 
 
-def make_plan(
-    data: Dataset, moments: Array | None, share: float | None, cv: int | None, refit: bool, seed: int
-) -> Plan:
-    """`share` and `cv` are the user's choices, and `moments` the rows' times, if any."""
+def make_plan(data: Dataset, frame: pl.DataFrame, share: float | None, cv: int | None, refit: bool, seed: int) -> Plan:
+    """`share` and `cv` are the user's choices. `frame` holds the same rows, and perhaps their times."""
     rows, everything = len(data), np.arange(len(data))
     if share is not None and not 0 <= share < 1:
         raise BpnnError(f"The test share must be at least 0 and below 1, such as 0.2, not {share}.")
@@ -93,6 +93,7 @@ def make_plan(
     distinct = len(np.unique(keys))
     repeats = rows - distinct if distinct >= min(FEWEST_DISTINCT, rows // 2) else 0
     groups = data.groups if not repeats else keys if data.groups is None else _join(data.groups, keys)
+    moments = (find_moments(frame) or [None])[0]
     timed = data.groups is None and moments is not None and follows_its_past(data, moments)
     count = cv if cv is not None else FOLDS if share is None and rows < SMALL else 0
     units = everything if groups is None else groups

@@ -87,6 +87,11 @@ class Predictor:
         """The network, if the model is one plain network."""
         return self.teams[0].networks[0] if self.teams[0].name == "plain" else None
 
+    @property
+    def has_intervals(self) -> bool:
+        """Whether it was calibrated on enough rows for 90%."""
+        return self.intervals is not None and len(self.intervals.scores) >= 9
+
     def outputs(self, raw: Array) -> Array:
         """For a dense block of raw values, on the networks' own scale."""
         if len(self.teams) == 1:

@@ -21,12 +21,16 @@ from bpnn.modelling.settings import Settings
 from bpnn.modelling.splits import Split
 from bpnn.modelling.targets import REGRESSION
 from bpnn.modelling.teams import Entry, Job, Recipe
+from bpnn.text import Text
 from bpnn.training.control import Control
 
 RECIPES = (
     Recipe(
         "shallow",
-        "one wide, heavily regularised layer, for small or noisy tables",
+        Text(
+            "one wide, heavily regularised layer, for small or noisy tables",
+            "一个强正则化的隐层，适合小样本或高噪声数据",
+        ),
         hidden=(64,),
         activation="relu",
         ramps=16,
@@ -37,7 +41,10 @@ RECIPES = (
     ),
     Recipe(
         "ramps",
-        "three layers on inputs cut into ramps, for steps and corners",
+        Text(
+            "three layers on inputs cut into ramps, for steps and corners",
+            "三个隐层，输入经分段线性编码，适合阶跃与拐点",
+        ),
         hidden=(64, 64, 64),
         activation="relu",
         ramps=40,
@@ -47,7 +54,7 @@ RECIPES = (
     ),
     Recipe(
         "smooth",
-        "three layers on the inputs as they are, for smooth interactions",
+        Text("three layers on the inputs as they are, for smooth interactions", "三个隐层，适合平滑的交互作用"),
         hidden=(96, 96, 96),
         epochs=128,
         rate=0.02,
@@ -57,13 +64,21 @@ RECIPES = (
 )
 BAYES = Recipe(
     "bayes",
-    "one small tanh layer with Bayesian regularisation, for smooth tables with little noise",
+    Text(
+        "one small tanh layer with Bayesian regularisation, for smooth tables with little noise",
+        "一个 tanh 隐层加贝叶斯正则化，适合平滑、低噪声数据",
+    ),
     hidden=(20,),
     activation="tanh",
     reach=6,
     epochs=100,
 )
-MEAN = Recipe("mean", "the average, for what the inputs do not explain", hidden=(), epochs=0)
+MEAN = Recipe(
+    "mean",
+    Text("the average, for what the inputs do not explain", "平均值，用于输入无法解释的部分"),
+    hidden=(),
+    epochs=0,
+)
 EFFORTS = {"fast": (0.4, 3, 1), "normal": (1.0, 5, 1), "best": (2.0, 8, 2)}  # epochs, folds, repeats
 ABOUT = {recipe.name: recipe.about for recipe in (*RECIPES, BAYES, MEAN)}
 FEW_ROWS, MANY_ROWS = 400, 100_000
@@ -112,8 +127,11 @@ def fit_ensemble(data: Dataset, settings: Settings, control: Control) -> Fit:
 
     if data.task == REGRESSION and (strays := stray_rows(data.y, job, RECIPES[0])).any():
         notes.append(
-            f"{strays.sum():,} row(s) have a target far beyond all others that no input explains. "
-            "They were not learned from."
+            Text(
+                f"{strays.sum():,} row(s) have a target far beyond all others that no input explains. "
+                "They were not learned from.",
+                f"有 {strays.sum():,} 行的目标值远离其余各行且无法由输入解释，未参与训练。",
+            )
         )
         targets = data.take(np.flatnonzero(~strays)).targets(settings)
         kept = ~strays * (1.0 if data.weights is None else data.weights)
@@ -137,5 +155,10 @@ def fit_ensemble(data: Dataset, settings: Settings, control: Control) -> Fit:
     groups = None if data.groups is None else data.groups[rows]
     calibrate(predictor, raw[rows], job.Y[rows], outputs, weights, groups, settings.random_state, control)
     if control.stopped:
-        notes.append("Training was interrupted. The model holds the best networks found up to then.")
+        notes.append(
+            Text(
+                "Training was interrupted. The model holds the best networks found up to then.",
+                "训练被中断，模型保留了此前最好的网络。",
+            )
+        )
     return Fit(predictor, {entry.team.name: entry.history for entry, _ in chosen if entry.history.n_iter}, notes)

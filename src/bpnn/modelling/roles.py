@@ -15,16 +15,17 @@ from bpnn.modelling.splits import sample_rows
 from bpnn.modelling.targets import CLASSIFICATION, REGRESSION
 from bpnn.names import Names, find_columns
 from bpnn.tables.table import Table, listed
+from bpnn.text import Text
 
 TASKS = Names("task", {REGRESSION: "number", CLASSIFICATION: "class"}, number=REGRESSION, **{"class": CLASSIFICATION})
 FEWEST_ROWS = 5
 _CLASS_NAME = re.compile(r"(?i)(.*[\W_])?(class(es)?|label|category|type|species|digit)|.*(类别|类型|标签|分类)")
 _CALENDAR = (
-    ("year|YY|YYYY|yr|年份?", 372),
-    ("month|MM|mo|月份?", 31),
-    ("day|DD|dy|日", 1),
-    ("hour|hh|hr|时", 1 / 24),
-    ("minute|mm|mn|分", 1 / 1440),
+    ("(?i:year|yr|yy|yyyy)|年份?", 1000, 3000),
+    ("(?i:month|mo)|MM|月份?", 1, 12),
+    ("(?i:day|dd|dy)|日", 1, 31),
+    ("(?i:hour|hh|hr)|时", 0, 24),
+    ("(?i:minute|mn)|mm|分", 0, 59),
 )
 
 
@@ -96,9 +97,14 @@ def assign_roles(table: Table, target: str | Sequence[str] | None, task: str | N
             "for a series, use bpnn forecast."
         )
     notes = [
-        f"Left out {listed(ids)}: row numbers and ids are not inputs. --numeric or --categorical keeps one."
+        Text(
+            f"Left out {listed(ids)}: row numbers and ids are not inputs. --numeric or --categorical keeps one.",
+            f"已略去 {listed(ids)}：行号和编号不作为输入。可用 --numeric 或 --categorical 保留。",
+        )
     ] * bool(ids)
-    notes += [f"Left out {listed(constant)}, which never vary."] * bool(constant)
+    notes += [Text(f"Left out {listed(constant)}, which never vary.", f"已略去取值不变的 {listed(constant)}。")] * bool(
+        constant
+    )
     return Roles(targets, inputs, task, group, notes)
 
 
@@ -123,31 +129,28 @@ def make_dataset(frame: pl.DataFrame, roles: Roles) -> Dataset:
     )
 
 
-def find_moments(frame: pl.DataFrame) -> Array | None:
-    """Numbers in the rows' time order: from a date and a time of day, or from columns for the year, month and so on."""
+def find_moments(frame: pl.DataFrame) -> tuple[Array, list[str]] | None:
+    """The rows' times in days, and their columns: a date and a time of day, or a year, a month and so on."""
     dates, times = (
         [column for column in frame if column.dtype in kinds][:1] for kinds in ((pl.Date, pl.Datetime), (pl.Time,))
     )
-    if dates or times:
-        return np.sum(
-            [
-                Frame.of(column.to_frame()).column(0) / (24 if column.dtype == pl.Time else 1)
-                for column in dates + times
-            ],
-            axis=0,
-        )
-    parts = []
-    for pattern, length in _CALENDAR:
+    if clocks := dates + times:
+        days = [Frame.of(column.to_frame()).column(0) / (24 if column.dtype == pl.Time else 1) for column in clocks]
+        return np.sum(days, axis=0), [column.name for column in clocks]
+    parts: list[pl.Series] = []
+    for pattern, low, high in _CALENDAR:
         found = [
-            c
-            for c in frame
-            if c.dtype.is_numeric()
-            and (re.fullmatch(pattern, c.name) or re.fullmatch(pattern.split("|")[0], c.name.lower()))
+            c for c in frame if c.dtype.is_numeric() and re.fullmatch(pattern, c.name) and c.is_between(low, high).all()
         ]
         if not found:
             break
-        parts.append(found[0].to_numpy() * length)
-    return np.sum(parts, axis=0) if len(parts) > 1 or (parts and len(np.unique(parts[0])) == frame.height) else None
+        parts.append(found[0])
+    if not parts or (len(parts) == 1 and not parts[0].is_unique().all()):
+        return None
+    year, month, day, hour, minute = [part.to_numpy() for part in parts] + [1, 1, 0, 0][len(parts) - 1 :]
+    months = (year - 1970) * 12 + month - 1
+    first = np.nan_to_num(months).astype("i8").astype("M8[M]").astype("M8[D]").astype(float) + 0 * months
+    return first + day - 1 + hour / 24 + minute / 1440, [part.name for part in parts]
 
 
 def giveaways(data: Dataset) -> list[str]:
@@ -169,6 +172,10 @@ def giveaways(data: Dataset) -> list[str]:
         if lost.min() < 0.01 and index not in part.frame.dates and part.frame.column(index).std() > 0:
             target = part.names[lost.argmin()]
             notes.append(
-                f"{name!r} alone gives {target!r} away. If it will not be known in advance, leave it out with --ignore."
+                Text(
+                    f"{name!r} alone gives {target!r} away. "
+                    "If it will not be known in advance, leave it out with --ignore.",
+                    f"仅凭 {name!r} 即可确定 {target!r}。若预测时无法提前得知该值，请用 --ignore 将其排除。",
+                )
             )
     return notes[:5]

@@ -8,6 +8,7 @@ from bpnn.arrays import Array
 from bpnn.modelling.frame import label
 from bpnn.modelling.splits import sample_rows
 from bpnn.modelling.targets import REGRESSION, Targets
+from bpnn.text import Text
 
 Scores = dict[str, dict[str, Any]]  # by target, then by the score's name
 TITLES = {
@@ -17,16 +18,16 @@ TITLES = {
     "mbe": "MBE",
     "mape": "MAPE %",
     "rpd": "RPD",
-    "accuracy": "accuracy",
-    "f1": "macro F1",
+    "accuracy": Text("accuracy", "准确率"),
+    "f1": Text("macro F1", "宏平均 F1"),
     "auc": "AUC",
-    "log_loss": "log loss",
+    "log_loss": Text("log loss", "对数损失"),
 }
 UNDEFINED = {
-    "r2": "the true values do not vary",
-    "mape": "a true value is zero",
-    "rpd": "the errors do not vary",
-    "auc": "the rows hold only one class",
+    "r2": Text("the true values do not vary", "真实值没有变化"),
+    "mape": Text("a true value is zero", "有真实值为零"),
+    "rpd": Text("the errors do not vary", "误差没有变化"),
+    "auc": Text("the rows hold only one class", "只有一个类别"),
 }
 RESAMPLES, RESAMPLED_ROWS = 300, 2000
 

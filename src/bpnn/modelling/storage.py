@@ -18,13 +18,14 @@ from bpnn.modelling.predictor import Intervals, Predictor, Tail, Team
 from bpnn.modelling.schema import Column, Schema
 from bpnn.modelling.targets import Targets
 from bpnn.network.network import Network
+from bpnn.text import Text
 from bpnn.training.history import History
 
 # The fields of these classes are the format. Changing one needs a new VERSION and a migration.
 VERSION = 1
 CLASSES = {
     kind.__name__: kind
-    for kind in (Landmarks, Predictor, Schema, Column, Targets, Team, Features, Lookup, Tail, Intervals, History)
+    for kind in (Text, Landmarks, Predictor, Schema, Column, Targets, Team, Features, Lookup, Tail, Intervals, History)
 }
 
 
@@ -41,6 +42,8 @@ def _flatten(value: Any, tensors: dict[str, Array]) -> Any:
         name = str(len(tensors))
         tensors[name] = np.ascontiguousarray(value)
         return {"tensor": name}
+    if isinstance(value, Text):
+        return {"Text": {"en": str(value), "zh": value.zh}}
     if isinstance(value, Network):
         layers = {"sizes": value.sizes, "activations": value.activations, "steepness": value.steepness}
         return {"Network": layers | {"weights": _flatten(value.weights, tensors)}}

@@ -7,7 +7,7 @@ from bpnn.modelling.recipe import ABOUT
 from bpnn.text import Phrases
 from bpnn.training.history import History
 
-SPLITS = {
+WORDS = {
     "holdout": (
         "The test scores come from {test_rows:,} rows that nothing was fitted or chosen on.",
         "测试得分来自 {test_rows:,} 行未参与任何拟合或选择的数据。",
@@ -32,37 +32,49 @@ SPLITS = {
     ),
     "some": ("The saved model learned from {train_rows:,} rows.", "保存的模型使用 {train_rows:,} 行训练。"),
     "all": ("The saved model learned from all {train_rows:,} rows.", "保存的模型使用全部 {train_rows:,} 行训练。"),
+    "ensemble": (
+        "An ensemble of {count} networks, blended by their error on rows they did not train on:",
+        "由 {count} 个网络集成，按各自在未参与训练的数据上的误差加权：",
+    ),
+    "team": ("  {share:4.0%} {name}: {shape}{about}.", "  {share:4.0%} {name}：{shape}{about}。"),
+    "tail": (
+        "Beyond the range of the training rows, predictions follow a straight line.",
+        "超出训练范围后，预测沿直线外推。",
+    ),
+    "plain": (
+        "One {shape} network ({activations}) with {weights:,} weights.",
+        "一个 {shape} 网络（{activations}），共 {weights:,} 个权重。",
+    ),
+    "trained": ("Trained by {solver} for {epochs:,} epochs. {why}", "使用 {solver} 训练 {epochs:,} 轮。{why}"),
+    "effective": ("It uses {count:.1f} effective parameters.", "有效参数个数为 {count:.1f}。"),
+    "restarts": (
+        "It is the best of {count} starts, whose losses ran from {low:.4g} to {high:.4g}.",
+        "取 {count} 次初始化中的最优者，各次损失介于 {low:.4g} 与 {high:.4g} 之间。",
+    ),
 }
 
 
 def describe_split(split: dict[str, Any], lang: str = "en") -> str:
     care = [key for key in ("in_time_order", "grouped", "repeated_rows") if split[key] and split["folds"]]
     final = "some" if split["method"] == "holdout" and not split["refit"] else "all"
-    return " ".join(Phrases(SPLITS, lang)(key, **split) for key in (split["method"], *care, final))
+    return " ".join(Phrases(WORDS, lang)(key, **split) for key in (split["method"], *care, final))
 
 
-def describe_model(predictor: Predictor, histories: dict[str, History]) -> list[str]:
+def describe_model(predictor: Predictor, histories: dict[str, History], lang: str = "en") -> list[str]:
+    say = Phrases(WORDS, lang)
     if (net := predictor.network) is None:
-        teams = sorted(predictor.teams, key=lambda team: -team.share)
-        lines = [
-            f"An ensemble of {sum(len(team.networks) for team in teams)} networks, blended by their error on rows "
-            "they did not train on:"
-        ]
-        for team in teams:
-            shape = f"{len(team.networks)} × {'-'.join(map(str, team.networks[0].sizes))}, " * (team.name != "mean")
-            lines.append(f"  {team.share:4.0%} {team.name}: {shape}{ABOUT.get(team.name, '')}.")
-        return lines + ["Beyond the range of the training rows, predictions follow a straight line."] * bool(
-            predictor.tail
-        )
-    lines = [
-        f"One {'-'.join(map(str, net.sizes))} network ({', '.join(net.activations)}) with {net.weights.size:,} weights."
-    ]
-    if history := histories.get("plain"):
-        lines.append(f"Trained by {history.solver} for {history.n_iter:,} epochs. {history.message}")
-        if history.effective_parameters is not None:
-            lines.append(f"It uses {history.effective_parameters:.1f} effective parameters.")
-        if losses := history.restart_losses:
+        lines = [say("ensemble", count=sum(len(team.networks) for team in predictor.teams))]
+        for team in sorted(predictor.teams, key=lambda team: -team.share):
+            shape = f"{len(team.networks)} × {team.networks[0].title}, " * (team.name != "mean")
             lines.append(
-                f"It is the best of {len(losses)} starts, whose losses ran from {min(losses):.4g} to {max(losses):.4g}."
+                say("team", share=team.share, name=team.name, shape=shape, about=say.pick(ABOUT.get(team.name, "")))
             )
+        return lines + [say("tail")] * bool(predictor.tail)
+    lines = [say("plain", shape=net.title, activations=", ".join(net.activations), weights=net.weights.size)]
+    if history := histories.get("plain"):
+        lines.append(say("trained", solver=history.solver, epochs=history.n_iter, why=say.pick(history.message)))
+        if history.effective_parameters is not None:
+            lines.append(say("effective", count=history.effective_parameters))
+        if losses := history.restart_losses:
+            lines.append(say("restarts", count=len(losses), low=min(losses), high=max(losses)))
     return lines

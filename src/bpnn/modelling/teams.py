@@ -135,7 +135,7 @@ class Job:
             return Entry(Team(recipe.name, features, nets), self._pool(self.folds, averages), History("adam"))
         rows, seconds = len(self.Y), self._seconds_each(teams_left)
         work = min(effort * MEMBER_WORK, seconds * WORK_A_SECOND if seconds else np.inf)
-        epochs = effort * recipe.epochs * min(1, (2000 / rows) ** 0.4) * max(1, 64 / rows)
+        epochs = effort * recipe.epochs * min(1, (2000 / rows) ** 0.5) * max(1, 64 / rows)
         epochs = max(1, round(min(epochs, work / rows / nets[0].weights.size)))
         marks = sorted({max(1, round(epochs * stage)) for stage in STAGES})
         options = self._options(

@@ -118,6 +118,11 @@ class Network:
         return self.shape.sizes
 
     @property
+    def title(self) -> str:
+        """As in 2-3-1."""
+        return "-".join(map(str, self.sizes))
+
+    @property
     def activations(self) -> tuple[str, ...]:
         return self.shape.activations
 
@@ -177,4 +182,4 @@ class Network:
         return result
 
     def __repr__(self) -> str:
-        return f"Network({'-'.join(map(str, self.sizes))}, {', '.join(self.activations)}, {self.dtype})"
+        return f"Network({self.title}, {', '.join(self.activations)}, {self.dtype})"

@@ -16,7 +16,7 @@ from bpnn.modelling.dataset import Dataset
 from bpnn.modelling.encoding import learn_features, standard_lines
 from bpnn.modelling.plan import make_plan
 from bpnn.modelling.predictor import Predictor, Team
-from bpnn.modelling.roles import assign_roles, find_moments, labelled_rows, make_dataset
+from bpnn.modelling.roles import assign_roles, labelled_rows, make_dataset
 from bpnn.modelling.schema import Schema
 from bpnn.modelling.scores import TITLES, score
 from bpnn.modelling.settings import Settings
@@ -79,7 +79,8 @@ class Comparison:
                 ]
                 for r in sorted(race.results, key=lambda result: result.own_rate)
             ]
-            about = f"Medians over {len(race.starts)} starts. The goal is a squared error of {options.goal:.3g} within {options.max_iter:,} epochs."
+            about = f"Medians over {len(race.starts)} starts. "
+            about += f"The goal is a squared error of {options.goal:.3g} within {options.max_iter:,} epochs."
             blocks += [Heading(race.title), Paragraph(about), Table([header, *rows], left=2)]
             for own_rate, title in ((False, "At the same learning rate"), (True, "Each at its own best rate")):
                 curves = {
@@ -192,7 +193,7 @@ def _on_table(data: Dataset, test: Dataset, rivals: Rivals, seeds: range, settin
         for seed in seeds
     ]
     race = Race(
-        f"{', '.join(data.names)}: {'-'.join(map(str, sizes))}, {len(data):,} training and {len(test):,} test rows",
+        f"{', '.join(data.names)}: {starts[0].title}, {len(data):,} training and {len(test):,} test rows",
         starts,
         Samples.checked(starts[0], X, Y),
         make_options(given),
@@ -261,7 +262,6 @@ def compare(
     frame = source.frame[labelled_rows(source.frame, roles.targets)]
     data = make_dataset(frame, roles).with_classes()
     train, test = (
-        rows[sample_rows(len(rows), MOST_ROWS)]
-        for rows in make_plan(data, find_moments(frame), 0.2, None, False, starts[0]).folds[0]
+        rows[sample_rows(len(rows), MOST_ROWS)] for rows in make_plan(data, frame, 0.2, None, False, starts[0]).folds[0]
     )
     return Comparison([_on_table(data.take(train), data.take(test), rivals, starts, settings, control)])

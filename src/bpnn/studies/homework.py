@@ -20,13 +20,11 @@ EXAMPLE: dict[str, Any] = {
 
 
 def set_by_hand(net: Network, weights: Sequence[float] | None, biases: Sequence[float] | None) -> Network:
-    """`weights` are w1, w2, ...: all those into the first unit, then the next. `biases` are one per unit or per layer."""
+    """`weights` are w1, w2, ...: those into the first unit, then the next. `biases` go by unit or by layer."""
     counts, units = [coefs.size for coefs in net.coefs], net.sizes[1:]
     if weights is not None:
         if len(weights) != sum(counts):
-            raise BpnnError(
-                f"A {'-'.join(map(str, net.sizes))} network has {sum(counts)} weights, but {len(weights)} were given."
-            )
+            raise BpnnError(f"A {net.title} network has {sum(counts)} weights, but {len(weights)} were given.")
         for coefs, part in zip(net.coefs, np.split(np.asarray(weights, float), np.cumsum(counts)[:-1]), strict=True):
             coefs.T[:] = part.reshape(coefs.T.shape)
     if biases is not None:

@@ -163,7 +163,7 @@ class Trace:
         outputs = zip(names[-2], self.target.tolist(), self.layers[-1].out.tolist(), self.errors.tolist(), strict=True)
         intro = say(
             "intro",
-            sizes="-".join(map(str, net.sizes)),
+            sizes=net.title,
             activations=", ".join(net.activations),
             loss=self.loss,
             rate=self.learning_rate,

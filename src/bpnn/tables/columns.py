@@ -11,6 +11,7 @@ from bpnn.tables.dates import parse_dates, parse_times
 from bpnn.tables.header import looks_like_id
 from bpnn.tables.numbers import bare, decimal_mark, gap_codes, parse_numbers
 from bpnn.tables.table import Hints, Style, listed
+from bpnn.text import Text
 
 SAMPLE = 200
 _DATE_NAME = re.compile(r"(?i).*(date|datum|day|日期).*")
@@ -43,7 +44,12 @@ class Converter:
         codes = {} if "none" in self.hints.missing or self.hints.known else gap_codes(numbers)
         for code in dict.fromkeys(codes.values()):
             names = listed(name for name in codes if codes[name] == code)
-            self.notes.append(f"Took {code:g} as a mark for a gap in {names}. --missing none keeps it as a number.")
+            self.notes.append(
+                Text(
+                    f"Took {code:g} as a mark for a gap in {names}. --missing none keeps it as a number.",
+                    f"{names} 中的 {code:g} 视为缺失值。--missing none 可保留为数值。",
+                )
+            )
         marked = pl.Series(list(self.marks), dtype=pl.String).cast(pl.Float64, strict=False).drop_nulls().to_list()
         return pl.DataFrame(
             [
@@ -121,7 +127,12 @@ class Converter:
             words = listed(map(repr, distinct.filter(values.is_null())), 3)
             if strays == total:
                 raise BpnnError(f"Column {name!r} should hold {kind}s, but has {words}. Correct or empty those cells.")
-            self.notes.append(f"{strays:,} cell(s) in {name!r} are not {kind}s and count as gaps: {words}.")
+            self.notes.append(
+                Text(
+                    f"{strays:,} cell(s) in {name!r} are not {kind}s and count as gaps: {words}.",
+                    f"{name!r} 中有 {strays:,} 个单元格无法识别，视为缺失：{words}。",
+                )
+            )
         style["kind"] = kind
         return (
             column.replace_strict(distinct, values, default=None, return_dtype=values.dtype)
@@ -144,7 +155,12 @@ class Converter:
             .unique(maintain_order=True)
             .rows()
         ):
-            self.notes.append(f"In {column.name!r}, took {listed((f'{a!r} as {b!r}' for a, b in merged), 3)}.")
+            self.notes.append(
+                Text(
+                    f"In {column.name!r}, took {listed((f'{a!r} as {b!r}' for a, b in merged), 3)}.",
+                    f"{column.name!r} 中仅大小写或空格不同的标签已合并。",
+                )
+            )
         if others := dict(
             spellings.filter(pl.col("cell") != pl.col("label")).select("cell", "label").head(1000).rows()
         ):
@@ -162,7 +178,12 @@ class Converter:
                 style["missing"] = codes
             if codes or not column.is_finite().all():
                 if count := column.is_infinite().sum():
-                    self.notes.append(f"{count:,} infinite number(s) in {name!r} count as gaps.")
+                    self.notes.append(
+                        Text(
+                            f"{count:,} infinite number(s) in {name!r} count as gaps.",
+                            f"{name!r} 中的 {count:,} 个无穷值视为缺失。",
+                        )
+                    )
                 column = column.scatter((~column.is_finite() | column.is_in(codes)).arg_true(), None)
         if style["kind"] in ("number", "category") and not (self.forced.get(name) or expected) and _is_id(column):
             style["kind"] = "id"

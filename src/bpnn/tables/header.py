@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 
 from bpnn.tables.cells import kind_of
 from bpnn.tables.table import listed
+from bpnn.text import Text
 
 Cells = tuple[str | None, ...]
 _UNIT = re.compile(
@@ -46,7 +47,12 @@ def header_names(
 ) -> tuple[Cells | None, list[str | None], list[str]]:
     """The header row, the names and notes. `wide` says which of the rows above the data span the table."""
     if not any(wide):
-        return None, [], [f"Left out the title on line(s) {listed(lines)}."] * bool(lines)
+        return (
+            None,
+            [],
+            [Text(f"Left out the title on line(s) {listed(lines)}.", f"已略去第 {listed(lines)} 行的标题。")]
+            * bool(lines),
+        )
     last = max(index for index, is_wide in enumerate(wide) if is_wide)
     lower, used, notes = above[last], [last], []
     names = list(lower)
@@ -70,9 +76,22 @@ def header_names(
             names = [
                 " ".join(dict.fromkeys(filter(None, (group if name else own, name)))) for group, own, name in pairs
             ]
-            used, notes = [last - 1, last], [f"Joined the two header rows, lines {lines[last - 1]} and {lines[last]}."]
+            used, notes = (
+                [last - 1, last],
+                [
+                    Text(
+                        f"Joined the two header rows, lines {lines[last - 1]} and {lines[last]}.",
+                        f"已合并第 {lines[last - 1]}、{lines[last]} 两行表头。",
+                    )
+                ],
+            )
     if skipped := [line for index, line in enumerate(lines) if index not in used]:
-        notes.append(f"Left out titles or units on line(s) {listed(skipped)}. --header names the header's line.")
+        notes.append(
+            Text(
+                f"Left out titles or units on line(s) {listed(skipped)}. --header names the header's line.",
+                f"已略去第 {listed(skipped)} 行的标题或单位。可用 --header 指定表头所在行。",
+            )
+        )
     return lower, [name if name and name.strip() else None for name in names], notes
 
 

@@ -11,6 +11,7 @@ from bpnn.names import loosely
 from bpnn.tables.cells import kind_of
 from bpnn.tables.header import Cells, counts_up, header_names, looks_like_id, unique_names
 from bpnn.tables.table import Grid, Hints, listed
+from bpnn.text import Text
 
 SAMPLE_CELLS = 4000  # looked at from each end, in 12 to 60 rows
 VALUES = ("number", "date", "time")
@@ -197,10 +198,20 @@ def find_table(grid: Grid, hints: Hints) -> tuple[pl.DataFrame, bool, list[str]]
         names = list(header or [None] * cells.width)
     body, lines = cells[start:], lines[start:]
     if body.height and (footer := _footer_length(body, profile, sample)):
-        notes.append(f"Left out {footer} row(s) of summaries, notes or unfilled entries from line {lines[-footer]} on.")
+        notes.append(
+            Text(
+                f"Left out {footer} row(s) of summaries, notes or unfilled entries from line {lines[-footer]} on.",
+                f"已略去自第 {lines[-footer]} 行起的 {footer} 行汇总、备注或未填写的记录。",
+            )
+        )
         body, lines = body[:-footer], lines[:-footer]
     if body.height and (remarks := _inner_remarks(body, profile, header)):
-        notes.append(f"Left out titles or repeated headers on line(s) {listed(lines[remarks])}.")
+        notes.append(
+            Text(
+                f"Left out titles or repeated headers on line(s) {listed(lines[remarks])}.",
+                f"已略去第 {listed(lines[remarks])} 行的标题或重复表头。",
+            )
+        )
         kept = ~pl.int_range(body.height, eager=True).is_in(remarks)
         body, lines = body.filter(kept), lines.filter(kept)
     if body.is_empty():
@@ -209,7 +220,7 @@ def find_table(grid: Grid, hints: Hints) -> tuple[pl.DataFrame, bool, list[str]]
     columns = _settle_edges(columns, header is not None, grid.separator, lines, hints, notes)
     names = [name for name, _ in columns]
     if header is None:
-        notes.append("There is no header, so the columns go by position.")
+        notes.append(Text("There is no header, so the columns go by position.", "没有表头，各列按位置命名。"))
         names = list(next((option for option in hints.unnamed if len(option) == len(names)), names))
     return (
         pl.DataFrame(dict(zip(unique_names(names), (column for _, column in columns), strict=True))),
@@ -250,8 +261,11 @@ def _settle_edges(
         and 0 < last.null_count() < len(last) * 0.7
     ):
         notes.append(
-            f"The decimal commas of {name!r} had split it in two, so "
-            f"{before[last.is_not_null().arg_max() or 0]},{last.drop_nulls()[0]} was joined again."
+            Text(
+                f"The decimal commas of {name!r} had split it in two, so "
+                f"{before[last.is_not_null().arg_max() or 0]},{last.drop_nulls()[0]} was joined again.",
+                f"{name!r} 被小数逗号拆成了两列，现已合并。",
+            )
         )
         return [*columns[:-2], (name, (before + "." + last).fill_null(before))]
     while (
@@ -266,7 +280,9 @@ def _settle_edges(
             raise BpnnError(
                 f"Line {lines[row]} has more cells than the header. Put quotes around a cell that holds the separator."
             )
-        notes.append(f"Left out a remark beside the table on line {lines[row]}.")
+        notes.append(
+            Text(f"Left out a remark beside the table on line {lines[row]}.", f"已略去第 {lines[row]} 行表格旁的备注。")
+        )
         columns.pop()
     if separator == " " and (short := columns[-1][1].is_null()).any():
         raise BpnnError(

@@ -9,6 +9,7 @@ import polars as pl
 from bpnn.errors import BpnnError
 from bpnn.names import unknown
 from bpnn.tables.table import MOST_COLUMNS, listed
+from bpnn.text import Text
 
 
 def load_variables(data: bytes) -> dict[str, Any]:
@@ -64,7 +65,17 @@ def read_matlab(data: bytes, wanted: str | None) -> tuple[pl.DataFrame, list[str
         matrix = np.asarray(arrays[name] if arrays[name].shape[0] == rows else arrays[name].T, np.float64)
         last = {f"{name}{index + 1}" if matrix.shape[1] > 1 else name: column for index, column in enumerate(matrix.T)}
         columns |= last
-    note = f"Read {listed(used)}, with {rows:,} samples along the {'rows' if shape[0] == rows else 'columns'}."
+    notes: list[str] = [
+        Text(
+            f"Read {listed(used)}, with {rows:,} samples along the {'rows' if shape[0] == rows else 'columns'}.",
+            f"读取了 {listed(used)}，共 {rows:,} 个样本，按{'行' if shape[0] == rows else '列'}排列。",
+        )
+    ]
     if others := [name for name in arrays if name not in used]:
-        note += f" Left out {listed(others)}; --sheet names the variables to read."
-    return pl.DataFrame(columns), list(last) if len(used) > 1 else [], [note]
+        notes.append(
+            Text(
+                f"Left out {listed(others)}; --sheet names the variables to read.",
+                f"未使用 {listed(others)}；可用 --sheet 指定变量。",
+            )
+        )
+    return pl.DataFrame(columns), list(last) if len(used) > 1 else [], notes

@@ -19,6 +19,7 @@ from bpnn.tables.matlab import read_matlab
 from bpnn.tables.table import MOST_BYTES, Hints, Table, listed
 from bpnn.tables.text import read_text
 from bpnn.tables.workbook import read_workbook
+from bpnn.text import Text
 
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 TOO_LARGE = f"The file is over the limit of {MOST_BYTES // 10**9} GB. Save it as a folder of Parquet files instead."
@@ -90,10 +91,19 @@ def convert(cells: pl.DataFrame, hints: Hints, notes: list[str] | None = None, *
     converter = Converter(pl.DataFrame(filled), facts.get("separator"), hints)
     frame, notes = converter.convert(), (notes or []) + converter.notes
     if empty := [name for name in cells.columns if name not in converter.styles]:
-        notes.append(f"Left out the empty column(s) {listed(empty)}.")
+        notes.append(Text(f"Left out the empty column(s) {listed(empty)}.", f"已略去空列 {listed(empty)}。"))
     if any(style.get("decimal") == "," for style in converter.styles.values()):
-        notes.append("Numbers have decimal commas. --decimal overrides that.")
+        notes.append(
+            Text(
+                "Numbers have decimal commas. --decimal overrides that.", "数字使用逗号作小数点。可用 --decimal 更改。"
+            )
+        )
     for name, style in converter.styles.items():
         if style.get("dates"):
-            notes.append(f"The dates in {name!r} are in {style['dates']} order. --dates overrides that.")
+            notes.append(
+                Text(
+                    f"The dates in {name!r} are in {style['dates']} order. --dates overrides that.",
+                    f"{name!r} 中的日期按 {style['dates']} 顺序读取。可用 --dates 更改。",
+                )
+            )
     return Table(frame, converter.styles, cells, notes, **facts)

@@ -10,6 +10,7 @@ import polars as pl
 from bpnn.errors import BpnnError
 from bpnn.tables.cells import kind_of
 from bpnn.tables.table import MOST_COLUMNS, Grid, Hints
+from bpnn.text import Text
 
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252"]
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
@@ -99,10 +100,14 @@ def read_text(data: bytes, hints: Hints) -> Grid:
             "A row has more cells than the table has columns, or a quote is never closed. "
             "Check the file, or give --separator."
         ) from None
-    notes = [f"Cells are separated by {SEPARATORS.get(separator, separator)}."] * (separator != ",")
+    notes = [
+        Text(f"Cells are separated by {SEPARATORS.get(separator, separator)}.", f"单元格的分隔符为 {separator!r}。")
+    ] * (separator != ",")
     return Grid(
         cells,
         pl.int_range(1, cells.height + 1, eager=True),
         separator,
-        notes + [f"The text is encoded as {encoding}."] * (encoding.lower() not in ("ascii", "utf-8", "utf-8-sig")),
+        notes
+        + [Text(f"The text is encoded as {encoding}.", f"文本编码为 {encoding}。")]
+        * (encoding.lower() not in ("ascii", "utf-8", "utf-8-sig")),
     )

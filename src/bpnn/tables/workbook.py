@@ -9,6 +9,7 @@ import polars as pl
 from bpnn.errors import BpnnError
 from bpnn.names import unknown
 from bpnn.tables.table import Grid, Hints, listed
+from bpnn.text import Text
 
 SECONDS = 120
 
@@ -44,7 +45,12 @@ def read_workbook(data: bytes, hints: Hints) -> Grid:
     name = max(sheets, key=lambda name: _weight(sheets[name][:, 1:]))
     others = [other for other in sheets if other != name]
     notes = (
-        [f"Read the sheet {name!r}, which holds the most data. --sheet picks another: {listed(others)}."]
+        [
+            Text(
+                f"Read the sheet {name!r}, which holds the most data. --sheet picks another: {listed(others)}.",
+                f"读取了数据最多的工作表 {name!r}。可用 --sheet 改选：{listed(others)}。",
+            )
+        ]
         if others
         else []
     )

@@ -2,16 +2,34 @@
 
 from dataclasses import dataclass, field, replace
 
+from bpnn.text import Text
+
 STOP_REASONS = {
-    "goal": "The squared error reached the goal.",
-    "max_iter": "Every epoch was used. If the loss was still falling, raise max_iter.",
-    "no_progress": "The loss stopped falling. For a closer fit, lower tol or add units.",
-    "validation": "The loss on the validation rows stopped falling, so the best epoch was kept to avoid overfitting.",
-    "converged": "No step lowers the loss any further. For a closer fit, try more units or restarts.",
-    "time_limit": "The time ran out. Raise time_limit to train longer.",
-    "max_fun": "Every loss evaluation was used. Raise max_fun to train longer.",
-    "callback": "The callback asked to stop.",
-    "interrupted": "Training was interrupted, and the best weights so far were kept.",
+    "goal": Text("The squared error reached the goal.", "平方误差已达到目标。"),
+    "max_iter": Text(
+        "Every epoch was used. If the loss was still falling, raise max_iter.",
+        "已用完全部迭代轮数。若损失仍在下降，请增大 max_iter。",
+    ),
+    "no_progress": Text(
+        "The loss stopped falling. For a closer fit, lower tol or add units.",
+        "损失不再下降。若要拟合得更紧，可减小 tol 或增加单元。",
+    ),
+    "validation": Text(
+        "The loss on the validation rows stopped falling, so the best epoch was kept to avoid overfitting.",
+        "验证集损失不再下降，已保留最佳一轮以避免过拟合。",
+    ),
+    "converged": Text(
+        "No step lowers the loss any further. For a closer fit, try more units or restarts.",
+        "损失已无法继续降低。若要拟合得更紧，可增加单元或多次重启。",
+    ),
+    "time_limit": Text("The time ran out. Raise time_limit to train longer.", "时间已用完。可增大 time_limit。"),
+    "max_fun": Text(
+        "Every loss evaluation was used. Raise max_fun to train longer.", "损失计算次数已用完。可增大 max_fun。"
+    ),
+    "callback": Text("The callback asked to stop.", "回调函数要求停止。"),
+    "interrupted": Text(
+        "Training was interrupted, and the best weights so far were kept.", "训练被中断，已保留此前最好的权重。"
+    ),
 }
 
 

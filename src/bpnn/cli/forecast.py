@@ -1,0 +1,69 @@
+"""bpnn forecast"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from bpnn.cli.common import (
+    COLUMNS,
+    READING,
+    Group,
+    Json,
+    Seed,
+    TableFile,
+    Targets,
+    check_outputs,
+    stem_of,
+    with_options,
+)
+from bpnn.cli.display import note, print_json
+from bpnn.studies.forecast import forecast
+from bpnn.tables.writing import format_of, write_table
+
+METHOD: Group = {
+    "lags": (int, "How many past steps a network sees."),
+    "season": (int, "The season's length in steps; 0 for none."),
+    "log": (bool, "Work on logarithms."),
+    "difference": (bool, "Learn the change from one step to the next."),
+    "hidden": (int, "Hidden units; 0 for a linear model."),
+}
+
+
+@with_options(method=("Otherwise chosen by a back-test", METHOD), reading=("Reading the file", READING | COLUMNS))
+def command(
+    file: TableFile,
+    target: Targets = None,
+    horizon: Annotated[int, typer.Option(help="How many steps ahead.")] = 12,
+    time: Annotated[
+        str | None, typer.Option(metavar="COL", help="The column of times. Default: a date, or the rows' order.")
+    ] = None,
+    future: Annotated[Path | None, typer.Option(help="A table of the drivers' values for the steps ahead.")] = None,
+    coverage: Annotated[float, typer.Option(help="The share of true values that intervals should hold.")] = 0.9,
+    out: Annotated[Path | None, typer.Option(help="Write the forecast to this table.")] = None,
+    chart: Annotated[
+        Path | None, typer.Option(help="The page with the chart. Default: FILE's name with _forecast.html.")
+    ] = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+    *,
+    method: dict[str, Any],
+    reading: dict[str, Any],
+) -> None:
+    """Other columns act as drivers: through their past, or directly where their future values are given."""
+    chart = chart or (out.with_suffix(".html") if out else Path(f"{stem_of(file)}_forecast.html"))
+    check_outputs([out, chart], [file, future])
+    if out:
+        format_of(out)
+    result = forecast(
+        file, target, horizon, time=time, future=future, coverage=coverage, random_state=seed, **method, **reading
+    )
+    result.page().save(chart)
+    if out:
+        write_table(out, result.to_frame())
+    note(result.notes)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        print(result, flush=True)
+    note([f"Saved the chart as {chart}" + (f" and the forecast as {out}." if out else ".")])
