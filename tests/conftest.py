@@ -94,9 +94,12 @@ def browser(tmp_path):
         *["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
     ]:
         options.add_argument(f"--{flag}")
-    options.add_experimental_option("prefs", {"download.default_directory": str(tmp_path)})
+    options.add_experimental_option(
+        "prefs",
+        {"download.default_directory": str(tmp_path), "profile.default_content_setting_values.automatic_downloads": 1},
+    )
     options.set_capability("goog:loggingPrefs", {"browser": "SEVERE", "performance": "ALL"})
     with webdriver.Chrome(options, webdriver.ChromeService(driver)) as session:
-        session.until = lambda condition, seconds=90: WebDriverWait(session, seconds, 0.05).until(lambda _: condition())
+        session.until = lambda condition, seconds=60: WebDriverWait(session, seconds, 0.05).until(lambda _: condition())
         yield session
         assert session.get_log("browser") == []

@@ -65,7 +65,7 @@ def test_drivers_count_ahead_only_if_their_future_is_given():
     )
     assert_allclose(known.values, frame.sales[200:], atol=0.4)
     assert_array_equal(bpnn.forecast(frame.assign(sales=frame.sales[:200]), horizon=6).values, known.values)
-    assert_allclose(unknown.values[:2], 3 * advert[198:200], atol=1)
+    assert_allclose(bpnn.forecast(frame[:200], horizon=2).values, 3 * advert[198:200], atol=1)
     assert unknown.outlooks["sales"].scores["bpnn"]["rmse"] > 1
 
 

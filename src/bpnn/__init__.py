@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 _HOMES = {
-    "BPClassifier": "estimators",
-    "BPRegressor": "estimators",
+    "BPClassifier": "estimators.classifier",
+    "BPRegressor": "estimators.regressor",
     "BpnnError": "errors",
     "BpnnWarning": "errors",
     "DivergenceError": "errors",
@@ -17,7 +17,7 @@ _HOMES = {
     "compare": "studies.compare",
     "trace": "studies.trace",
     "forecast": "studies.forecast",
-    "fit": "workflow",
+    "fit": "workflows.table",
     "import_matlab": "model",
     "load": "model",
     "read_table": "tables.reading",
@@ -29,9 +29,19 @@ if TYPE_CHECKING:
     from bpnn.errors import BpnnError as BpnnError
     from bpnn.errors import BpnnWarning as BpnnWarning
     from bpnn.errors import DivergenceError as DivergenceError
+    from bpnn.estimators.classifier import BPClassifier as BPClassifier
+    from bpnn.estimators.regressor import BPRegressor as BPRegressor
+    from bpnn.model import Model as Model
+    from bpnn.model import import_matlab as import_matlab
+    from bpnn.model import load as load
     from bpnn.network.network import Network as Network
+    from bpnn.studies.compare import compare as compare
+    from bpnn.studies.forecast import forecast as forecast
+    from bpnn.studies.trace import trace as trace
+    from bpnn.tables.reading import read_table as read_table
     from bpnn.training.history import History as History
     from bpnn.training.train import train as train
+    from bpnn.workflows.table import fit as fit
 
 
 def __getattr__(name: str) -> Any:

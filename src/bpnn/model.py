@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from bpnn.documents.page import Page
     from bpnn.studies.optimum import Optimum
     from bpnn.studies.trace import Trace
-    from bpnn.tables.table import Table
+    from bpnn.tables.table import Hints, Table
 
 
 @dataclass(repr=False)
@@ -109,25 +109,28 @@ class Model:
         unfold(net, self.predictor)
         self.predictor.intervals = None
 
-    def read(self, source: PathLike | bytes, targets: bool = False, **hints: Any) -> "Table":
-        """Reads new rows as the training file was read. It converts the inputs, and the `targets` if asked."""
-        from bpnn.tables.reading import make_hints, read, read_bytes
+    def hints(self, targets: bool = False, **given: Any) -> "Hints":
+        """How to read new rows as the training file was read: the inputs, and the `targets` if asked."""
+        from bpnn.tables.reading import make_hints
 
-        reading = self.about.get("reading", {})
-        columns = self.predictor.schema.columns
-        known = reading.get("styles") or {column.name: {"kind": column.kind} for column in columns}
-        known = {
-            name: style if name in self.inputs + self.targets * targets else {**style, "kind": "ignored"}
-            for name, style in known.items()
+        reading, wanted = self.about.get("reading", {}), {*self.inputs, *self.targets * targets}
+        known = reading.get("styles") or {
+            column.name: {"kind": column.kind} for column in self.predictor.schema.columns
         }
+        known = {name: style if name in wanted else {**style, "kind": "ignored"} for name, style in known.items()}
         names = reading.get("columns", self.inputs + self.targets)
         unnamed = (tuple(names), tuple(name for name in names if name not in self.targets), tuple(self.inputs))
-        chosen = replace(
-            make_hints(hints | {"missing": hints.get("missing") or reading.get("missing")}),
+        return replace(
+            make_hints(given | {"missing": given.get("missing") or reading.get("missing")}),
             known=known,
             unnamed=unnamed,
         )
-        return read_bytes(source, chosen) if isinstance(source, bytes) else read(source, chosen)
+
+    def read(self, source: PathLike | bytes, targets: bool = False, **given: Any) -> "Table":
+        from bpnn.tables.reading import read, read_bytes
+
+        hints = self.hints(targets, **given)
+        return read_bytes(source, hints) if isinstance(source, bytes) else read(source, hints)
 
     def raw(self, X: Any) -> Any:
         if isinstance(X, str | OsPathLike):

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,6 +20,7 @@ TableFile = Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, text, XL
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A .bpnn file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, typer.Option(help="The same seed repeats the result.")]
+Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to work on; local starts one.")]
 Lang = Annotated[str, typer.Option(help="en or zh.")]
 Targets = Annotated[
     list[str] | None,
@@ -72,8 +74,16 @@ def with_options(**groups: tuple[str, Group]) -> Callable[[Callable[..., None]],
     return decorate
 
 
+def on_cluster(address: str | None) -> AbstractContextManager[Any]:
+    if address is None:
+        return nullcontext()
+    from bpnn.cluster.connection import connect
+
+    return connect(address)
+
+
 def stem_of(file: Path) -> str:
-    return Path(file.name.removesuffix(".gz")).stem
+    return Path((file.name or file.resolve().name).removesuffix(".gz")).stem
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from bpnn.cli.common import COLUMNS, READING, Json, Seed, Targets, check_outputs, with_options
+from bpnn.cli.common import COLUMNS, READING, Cluster, Json, Seed, Targets, check_outputs, on_cluster, with_options
 from bpnn.cli.display import note, print_json
 from bpnn.cli.train import GENERAL, NETWORK, TESTING, parse_network
 from bpnn.studies.compare import compare
@@ -44,6 +44,7 @@ def command(
     seeds: Annotated[int | None, typer.Option(help="How many starts. Default 21, or 7 on a table.")] = None,
     out: Annotated[Path, typer.Option(help="The page of charts.")] = Path("compare.html"),
     seed: Seed = 0,
+    cluster: Cluster = None,
     as_json: Json = False,
     *,
     options: dict[str, Any],
@@ -51,16 +52,17 @@ def command(
 ) -> None:
     """Each rival is shown at the same learning rate and at its own best one."""
     check_outputs([out], [file])
-    result = compare(
-        file,
-        target,
-        losses=_names(losses),
-        solvers=_names(solvers),
-        seeds=seeds,
-        random_state=seed,
-        **parse_network(options),
-        **reading,
-    )
+    with on_cluster(cluster):
+        result = compare(
+            file,
+            target,
+            losses=_names(losses),
+            solvers=_names(solvers),
+            seeds=seeds,
+            random_state=seed,
+            **parse_network(options),
+            **reading,
+        )
     result.page().save(out)
     if as_json:
         print_json(result.to_dict())

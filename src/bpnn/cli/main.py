@@ -24,6 +24,7 @@ COMMANDS = {
     "import": "Turn a MATLAB network into a model.",
     "trace": "Show one step of back-propagation, number by number.",
     "compare": "Race error functions or solvers from the same starts.",
+    "play": "Open the playground in a browser.",
 }
 
 

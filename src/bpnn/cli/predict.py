@@ -6,8 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
-from bpnn.cli.common import READING, Json, ModelFile, TableFile, check_outputs, with_options
+from bpnn.cli.common import READING, Cluster, Json, ModelFile, TableFile, check_outputs, on_cluster, with_options
 from bpnn.cli.display import note, print_json
+from bpnn.errors import BpnnError
 from bpnn.model import load
 from bpnn.tables.writing import beside, format_of, write_bytes
 
@@ -22,11 +23,19 @@ def command(
     coverage: Annotated[
         float | None, typer.Option(help="The share of true values that intervals should hold. Default 0.9.")
     ] = None,
+    cluster: Cluster = None,
     as_json: Json = False,
     *,
     reading: dict[str, Any],
 ) -> None:
     """Columns are matched by name. The rows keep their order and their own values."""
+    if file.is_dir():
+        from bpnn.workflows.folder import predict_folder
+
+        if out is None:
+            raise BpnnError("Predictions for a folder go to a new folder. Name it with --out.")
+        with on_cluster(cluster):
+            return note([f"Wrote {predict_folder(load(model), file, out, coverage):,} rows to {out}."])
     check_outputs([out], [model, file])
     kind, fitted = format_of(out) if out else "csv", load(model)
     table = fitted.read(file, **reading)
@@ -46,3 +55,4 @@ def command(
         print_json({"rows": added.height, "predictions": added.to_dict(as_series=False)})
     elif not out:
         sys.stdout.buffer.write(beside(table, added, kind))
+    return None

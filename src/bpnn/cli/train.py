@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +11,7 @@ import typer
 from bpnn.cli.common import (
     COLUMNS,
     READING,
+    Cluster,
     Group,
     Json,
     Lang,
@@ -17,11 +19,13 @@ from bpnn.cli.common import (
     TableFile,
     Targets,
     check_outputs,
+    on_cluster,
     stem_of,
     with_options,
 )
 from bpnn.cli.display import note, print_json, progress
 from bpnn.cli.results import model_json, model_text
+from bpnn.errors import BpnnError
 from bpnn.kernels.activations import ACTIVATIONS
 from bpnn.kernels.losses import LOSSES
 from bpnn.modelling.settings import Settings, parse_hidden
@@ -30,7 +34,7 @@ from bpnn.tables.reading import make_hints, read
 from bpnn.tables.writing import format_of, write_table
 from bpnn.text import LANGUAGES
 from bpnn.training.solvers import SOLVERS
-from bpnn.workflow import Request, train_table
+from bpnn.workflows.table import Request, train_table
 
 TESTING: Group = {
     "test": (str, "The share of rows to test on (default 0.2), or a file of test rows."),
@@ -103,6 +107,7 @@ def command(
     report: Annotated[bool, typer.Option(help="Write an HTML report beside the model.")] = True,
     lang: Lang = "en",
     seed: Seed = 0,
+    cluster: Cluster = None,
     as_json: Json = False,
     *,
     testing: dict[str, Any],
@@ -118,9 +123,16 @@ def command(
     if predictions:
         format_of(predictions)
     settings, hints = Settings.of(**general, **parse_network(network), random_state=seed), make_hints(reading)
-    table = read(file, hints)
-    with progress("Training") as control:
-        outcome = train_table(table, Request(target, **testing), settings, hints, control)
+    if file.is_dir():
+        from bpnn.workflows.folder import train_folder
+
+        if predictions:
+            raise BpnnError("--predictions is for single files. For a folder, use bpnn predict.")
+        job = partial(train_folder, file)
+    else:
+        job = partial(train_table, read(file, hints))
+    with on_cluster(cluster), progress("Training") as control:
+        outcome = job(Request(target, **testing), settings, hints, control)
     model = outcome.model
     model.about |= {"file": file.name, "command": shlex.join(["bpnn", *sys.argv[1:]])}
     model.save(out)

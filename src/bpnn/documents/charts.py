@@ -55,9 +55,9 @@ def curve(values: Any, name: str, colour: int, **style: Any) -> dict[str, Any]:
 
 
 def band(x: Any, low: Any, high: Any, name: str) -> list[dict[str, Any]]:
-    edge = {"line": {"width": 0}, "hoverinfo": "skip"}
+    edge: dict[str, Any] = {"line": {"width": 0}, "hoverinfo": "skip"}
     return [
-        series(x, low, **dict(edge)),
+        series(x, low, **edge),
         series(x, high, name, fill="tonexty", fillcolor="rgba(230,159,0,0.22)", **edge),
     ]
 

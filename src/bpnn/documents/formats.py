@@ -89,10 +89,10 @@ def as_latex(blocks: Iterable[Block]) -> str:
             case Paragraph(text):
                 parts.append(tex_text(text))
             case Formula(lines):
-                rows = (
+                aligned = (
                     tex_maths(line).replace("=", "&=", 1) if "=" in line else "&" + tex_maths(line) for line in lines
                 )
-                parts.append("\\begin{align*}\n" + " \\\\\n".join(rows) + "\n\\end{align*}")
+                parts.append("\\begin{align*}\n" + " \\\\\n".join(aligned) + "\n\\end{align*}")
             case Table(rows, left, digits):
                 header, *body = (" & ".join(tex_text(figure(value, digits)) for value in row) + r" \\" for row in rows)
                 start = rf"\begin{{longtable}}{{{'l' * left}{'r' * (len(rows[0]) - left)}}}"

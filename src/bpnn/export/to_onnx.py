@@ -65,10 +65,14 @@ def _emit(op: _Graph, step: Step, v: dict[str, str]) -> str:
             return op("Cast", op("Not", op("Equal", x, x)), to=TensorProto.DOUBLE)
         case Lookup(_, text, rows, table):
             rows = rows or {"": len(table) - 1}
-            known = {"keys_strings": list(rows), "values_int64s": list(rows.values()), "default_int64": len(table) - 1}
+            known: dict[str, Any] = {
+                "keys_strings": list(rows),
+                "values_int64s": list(rows.values()),
+                "default_int64": len(table) - 1,
+            }
             return op(
                 "Gather", table, op("Reshape", op("LabelEncoder", v[f"text{text}"], domain="ai.onnx.ml", **known), [-1])
-            )  # type: ignore[arg-type]
+            )
         case Clip(_, source, low, high):
             return op("Min", op("Max", v[source], low), high)
         case Squash(_, source, softness):

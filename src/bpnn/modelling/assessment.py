@@ -40,7 +40,7 @@ def values_of(predictor: Predictor, data: Dataset, n_jobs: int | None = None) ->
     return predictor.values(predictor.schema.raw(data.frame), n_jobs)
 
 
-def _linear(data: Dataset, settings: Settings) -> Predictor:
+def fit_linear(data: Dataset, settings: Settings) -> Predictor:
     """Ridge or logistic regression: the same engine, with no hidden layer."""
     part = data.with_classes().take(sample_rows(len(data), max(5000, BASELINE_CELLS // data.frame.values.shape[1])))
     training = {
@@ -68,7 +68,7 @@ def assess(data: Dataset, settings: Settings, plan: Plan, control: Control, test
     control.jobs = 1 + len(trials)
     settings = replace(settings, time_limit=settings.time_limit and settings.time_limit / control.jobs)
     learned = data.take(plan.final)
-    final, line = fit_dataset(learned, replace(settings, calibrate=True), control), _linear(learned, settings)
+    final, line = fit_dataset(learned, replace(settings, calibrate=True), control), fit_linear(learned, settings)
     targets, jobs = final.predictor.targets, settings.n_jobs
     train, held, line_values, units = (
         Part(learned, plan.final, values_of(final.predictor, learned, jobs)),
@@ -86,7 +86,7 @@ def assess(data: Dataset, settings: Settings, plan: Plan, control: Control, test
         for rows, others in trials:
             part, unseen = data.take(rows), data.take(others)
             values.append(values_of(fit_dataset(part, settings, control).predictor, unseen, jobs))
-            lines.append(values_of(_linear(part, settings), unseen, jobs))
+            lines.append(values_of(fit_linear(part, settings), unseen, jobs))
         rows = np.concatenate([others for _, others in trials])
         order = np.argsort(rows)
         if not control.stopped:  # half-trained trials would say nothing of the model

@@ -39,10 +39,6 @@ class Dataset:
     def labels(self) -> Array | None:
         return self.y if self.task == CLASSIFICATION else None
 
-    @property
-    def weights_and_groups(self) -> tuple[Array | None, Array | None]:
-        return self.weights, self.groups
-
     def divisible(self, pieces: int) -> bool:
         """Whether there are that many rows, in groups enough to hold some out."""
         return len(self) >= pieces and (self.groups is None or len(np.unique(self.groups)) >= min(pieces, 3))

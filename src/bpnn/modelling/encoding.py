@@ -22,6 +22,11 @@ SAMPLE_CELLS = 2_000_000  # quantiles come from about this many cells
 Line = tuple[int, float, float, float, float, float]  # source, center, scale, low, high, softness
 
 
+def count_features(schema: Schema) -> int:
+    """Roughly how many inputs a network will have, without ramps."""
+    return sum(min(ONE_HOT_LEVELS, len(column.levels)) or 1 for column in schema.columns)
+
+
 def standard_lines(schema: Schema, raw: Any, weights: Array | None, scaled: bool = True) -> list[Line]:
     """Mean 0 and standard deviation 1. A column that never varied is only centred."""
     low, high = schema.bounds

@@ -1,7 +1,6 @@
-"""One plain network. What the user left out is chosen to suit what they set."""
+"""Fitting one plain network."""
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,8 @@ from bpnn.arrays import Array
 from bpnn.errors import BpnnError
 from bpnn.modelling.calibration import calibrate
 from bpnn.modelling.dataset import Dataset, Fit
-from bpnn.modelling.encoding import learn_features, standard_lines
+from bpnn.modelling.encoding import count_features, learn_features, standard_lines
+from bpnn.modelling.habits import Habits, choose_solver, layer_sizes
 from bpnn.modelling.predictor import Predictor, Team
 from bpnn.modelling.schema import Schema
 from bpnn.modelling.settings import Settings
@@ -22,76 +22,67 @@ from bpnn.training.control import Control
 from bpnn.training.history import History
 from bpnn.training.options import Options, make_options
 from bpnn.training.samples import Samples, check_targets
-from bpnn.training.solvers import SOLVERS, report_ignored, suits_second_order, wants_mini_batches
+from bpnn.training.solvers import report_ignored
 from bpnn.training.tasks import run_tasks
 from bpnn.training.train import train_samples
 
 FEWEST_TO_VALIDATE = 20  # rows
 ENOUGH_TO_CALIBRATE = 100  # held-out rows
-
-
-@dataclass(frozen=True)
-class Habits:
-    """The defaults that go with a solver."""
-
-    hidden: tuple[int, ...]
-    activation: str
-    init: str
-    dtype: str
-    validates: bool
-    validation_fraction: float
-    training: dict[str, Any]
-
-
-# Who names one of scikit-learn's solvers expects its defaults, and likewise for MATLAB's.
-SCIKIT = Habits(
-    (100,),
-    "relu",
-    "glorot",
-    "float32",
-    False,
-    0.1,
-    {"alpha": 1e-4, "max_iter": 200, "batch_size": 200, "tol": 1e-4, "patience": 11},
+TOO_FEW = Text(
+    "There are too few rows to set some aside for early stopping, so all were trained on, with a weight penalty.",
+    "样本太少，无法留出验证集提前停止，因此使用全部样本并加入权重惩罚。",
 )
-MATLAB = Habits((10,), "tanh", "nguyen_widrow", "float64", True, 0.15, {"alpha": 1e-4})
-SMALL_BATCHES = replace(MATLAB, init="glorot", training={"alpha": 1e-4, "batch_size": 32, "patience": 30})
-HABITS = {
-    "adam": SCIKIT,
-    "sgd": SCIKIT,
-    "lbfgs": replace(SCIKIT, dtype="float64", training={"alpha": 1e-4, "max_iter": 200, "patience": 20}),
-    "gd": SMALL_BATCHES,
-    "momentum": SMALL_BATCHES,
-    "br": replace(MATLAB, validates=False, training={"max_iter": 300, "patience": 30}),
-    "lm": MATLAB,
-}
-FIRST_ORDER = replace(MATLAB, training={"alpha": 1e-4, "patience": 30})  # their epochs are far smaller than lm's
 
 
-def _sizes(hidden: Any) -> tuple[int, ...]:
-    return tuple(hidden) if np.ndim(hidden) else (hidden,)
+@dataclass
+class Start:
+    """A network that is ready to train, inside the predictor that it will serve."""
+
+    predictor: Predictor
+    net: Network
+    raw: Any
+    samples: Samples
+    habits: Habits
+    options: Options
+
+    def finished(self) -> Predictor:
+        """Prediction is float64, so that a hand calculation from the weights gives the same numbers."""
+        team = replace(self.predictor.teams[0], networks=[self.net.astype(np.float64)])
+        return Predictor(self.predictor.schema, self.predictor.targets, [team])
 
 
-def choose_solver(settings: Settings, inputs: int, outputs: int, rows: int) -> tuple[str, Habits]:
-    given = settings.training
-    if (name := str(given.get("solver", "auto")).casefold()) != "auto":
-        return SOLVERS.resolve(name), HABITS.get(name if name == "traingd" else SOLVERS.resolve(name), FIRST_ORDER)
-    if "mu" in given:
-        return "br", HABITS["br"]
-    if settings.hidden is not None and not wants_mini_batches(given):
-        weights = sum((a + 1) * b for a, b in pairwise((inputs, *_sizes(settings.hidden), outputs)))
-        if suits_second_order(weights, rows * outputs):  # on noisy tables br alone still overfits
-            return "br", replace(HABITS["br"], validates=rows >= 100 and "max_iter" not in given)
-    batch = int(np.clip(2 ** round(np.log2(rows) / 2 + 0.5), 16, 256))
-    training = {
-        "alpha": 1e-4,
-        "batch_size": batch,
-        "learning_rate": 0.003,
-        "patience": int(np.clip(1e6 // rows, 5, 40)),
-    }
-    training["max_iter"] = int(np.clip(3e7 // rows, 30, 1000))
-    # Whoever counts the epochs themselves expects them all to run on every row.
-    counted = "max_iter" in given
-    return "adam", replace(SCIKIT, validates=not counted, training=training | {"tol": 0 if counted else 1e-6})
+def start_plain(data: Dataset, settings: Settings, previous: Predictor | None = None) -> Start:
+    """A new network, or a copy of a `previous` one, whose columns and scaling then stay."""
+    if data.task != REGRESSION and settings.output_activation:
+        raise BpnnError("output_activation is for numbers. Classes always get logistic or softmax outputs.")
+    schema = previous.schema if previous else Schema.learn(data.frame, settings.categorical)
+    targets, seed = previous.targets if previous else data.targets(settings), settings.random_state
+    raw, Y = schema.raw(data.frame), targets.encode(data.y, np.float64)
+    solver, habits = choose_solver(settings, count_features(schema), targets.width, len(data))
+    dtype = habits.dtype if settings.dtype is None else settings.dtype
+    if previous:
+        features, net = previous.teams[0].features, previous.teams[0].networks[0].astype(dtype)
+        X = features.of_all(raw, dtype)
+    else:
+        lines = standard_lines(schema, raw, data.weights, settings.scale is not False)
+        folds = data.folds(5, seed) if schema.categories and data.divisible(2) else []
+        features, X = learn_features(schema, raw, lines, Y, folds, dtype)
+        sizes = (X.shape[1], *layer_sizes(habits.hidden if settings.hidden is None else settings.hidden), targets.width)
+        activation = habits.activation if settings.activation is None else settings.activation
+        steepness = 1.0 if settings.steepness is None else settings.steepness
+        net = Network(sizes, activation, targets.output, steepness, settings.init or habits.init, dtype, seed)
+    common = {"solver": solver, "random_state": seed, "n_jobs": settings.n_jobs, "time_limit": settings.time_limit}
+    options = make_options({"loss": data.default_loss} | habits.training | settings.training | common)
+    report_ignored(options)
+    check_targets(Y, options.loss, targets.output)
+    predictor = Predictor(schema, targets, [Team("plain", features, [net])])
+    return Start(predictor, net, raw, Samples.checked(net, X, Y, data.weights), habits, options)
+
+
+def _validation_share(settings: Settings, habits: Habits) -> float:
+    usual = habits.validates or settings.validation_fraction is not None
+    share = habits.validation_fraction if settings.validation_fraction is None else settings.validation_fraction
+    return share * (usual if settings.early_stopping is None else settings.early_stopping)
 
 
 def fit_plain(
@@ -101,90 +92,52 @@ def fit_plain(
     validation: Dataset | None = None,
     previous: Predictor | None = None,
 ) -> Fit:
-    """Trains a new network, or goes on with a `previous` one, whose columns and scaling then stay."""
-    if data.task != REGRESSION and settings.output_activation:
-        raise BpnnError("output_activation is for numbers. Classes always get logistic or softmax outputs.")
-    seed, notes = settings.random_state, []
-    schema = previous.schema if previous else Schema.learn(data.frame, settings.categorical)
-    targets = previous.targets if previous else data.targets(settings)
-    raw, Y = schema.raw(data.frame), targets.encode(data.y, np.float64)
-    width = (
-        len(previous.teams[0].features.sources)
-        if previous
-        else sum(min(32, len(c.levels)) or 1 for c in schema.columns)
-    )
-    solver, habits = choose_solver(settings, width, targets.width, len(data))
-    dtype = habits.dtype if settings.dtype is None else settings.dtype
-    if previous:
-        features, net = previous.teams[0].features, previous.teams[0].networks[0].astype(dtype)
-        X = features.of_all(raw, dtype)
-    else:
-        lines = standard_lines(schema, raw, data.weights, settings.scale is not False)
-        features, X = learn_features(
-            schema, raw, lines, Y, data.folds(5, seed) if schema.categories and data.divisible(2) else [], dtype
-        )
-        hidden = habits.hidden if settings.hidden is None else _sizes(settings.hidden)
-        net = Network(
-            (X.shape[1], *hidden, targets.width),
-            habits.activation if settings.activation is None else settings.activation,
-            targets.output,
-            1.0 if settings.steepness is None else settings.steepness,
-            settings.init or habits.init,
-            dtype,
-            seed,
-        )
-    samples = Samples.checked(net, X, Y, data.weights)
-
-    validates = settings.early_stopping
-    validates = habits.validates or settings.validation_fraction is not None if validates is None else validates
-    training, train, held = dict(habits.training), np.arange(len(data)), np.arange(0)
-    if validates and not validation and settings.validation_fraction != 0:
-        if data.divisible(FEWEST_TO_VALIDATE):
-            train, held = hold_out(
-                len(data), settings.validation_fraction or habits.validation_fraction, data.labels, data.groups, seed
-            )
-        if not (len(train) and len(held)):
-            train, held, training["alpha"] = np.arange(len(data)), np.arange(0), 0.01
-            notes.append(
-                Text(
-                    "There are too few rows to set some aside for early stopping, so all were trained on, with a "
-                    "weight "
-                    "penalty.",
-                    "样本太少，无法留出验证集提前停止，因此使用全部样本并加入权重惩罚。",
-                )
-            )
+    start = start_plain(data, settings, previous)
+    net, samples, options, seed = start.net, start.samples, start.options, settings.random_state
+    train, judge, judged_raw, notes = samples, samples.only(np.arange(0)), start.raw, []
     if validation:
-        held_raw = schema.raw(validation.frame)
-        judge = Samples.checked(
-            net, features.of_all(held_raw, dtype), targets.encode(validation.y, dtype), validation.weights
+        judged_raw = start.predictor.schema.raw(validation.frame)
+        X, Y = (
+            start.predictor.teams[0].features.of_all(judged_raw, net.dtype),
+            start.predictor.targets.encode(validation.y, net.dtype),
         )
-    else:
-        held_raw, judge = raw, samples.only(held)
+        judge = Samples.checked(net, X, Y, validation.weights)
+    elif share := _validation_share(settings, start.habits):
+        parts = hold_out(len(data), share, data.labels, data.groups, seed)
+        if data.divisible(FEWEST_TO_VALIDATE) and all(map(len, parts)):
+            train, judge = map(samples.only, parts)
+        else:
+            options, notes = replace(options, alpha=settings.training.get("alpha", 0.01)), [TOO_FEW]
 
-    common = {"solver": solver, "random_state": seed, "n_jobs": settings.n_jobs, "time_limit": settings.time_limit}
-    options = make_options({"loss": data.default_loss} | training | settings.training | common)
-    report_ignored(options)
-    check_targets(Y, options.loss, targets.output)
     twins = _calibration_folds(data, settings) if settings.calibrate and len(judge) < ENOUGH_TO_CALIBRATE else []
+    tasks = [(net.copy(), *fold) for fold in twins]
     control.plan(options.n_restarts * (1 + len(twins)))
-    fresh = net.copy() if twins else net
     scores: list[float] | None = [] if settings.early_stopping and judge else None
     watch = None if scores is None or options.n_restarts > 1 else _scorer(net, judge, data.task, scores)
-    history = train_samples(net, samples.only(train), judge or None, options, control, watch)
+    history = train_samples(net, train, judge or None, options, control, watch)
 
-    # Prediction is float64, so that a hand calculation from the weights gives the same numbers.
-    predictor = Predictor(schema, targets, [Team("plain", features, [net.astype(np.float64)])])
+    predictor = start.finished()
     if twins and not control.stopped:
-        tasks = [(fresh.copy(), rows, others) for rows, others in twins]
-        shared = (samples, data, replace(options, n_jobs=1), len(held) / len(data), control)
-        outputs = np.vstack(run_tasks(_twin, tasks, shared, settings.n_jobs))
-        rows = np.concatenate([others for _, others in twins])
-        calibrate(predictor, raw[rows], Y[rows], outputs, *data.take(rows).weights_and_groups, seed, control)
+        shared = (samples, data, replace(options, n_jobs=1), 1 - len(train) / len(data), control)
+        outputs, rows = (
+            np.vstack(run_tasks(_twin, tasks, shared, settings.n_jobs)),
+            np.concatenate([held for _, held in twins]),
+        )
+        part = data.take(rows)
+        calibrate(predictor, start.raw[rows], samples.Y[rows], outputs, part.weights, part.groups, seed, control)
     elif judge and (data.task == REGRESSION or settings.calibrate):
-        rows = judge.chosen
-        weights = judge.weights[rows] if judge.weights.size else None
-        calibrate(predictor, held_raw[rows], judge.Y[rows], net.predict(judge.X[rows]), weights, None, seed, control)
-    return Fit(predictor, {"plain": history}, notes, validation_scores=scores)
+        rows, part = judge.chosen, (validation or data).take(judge.chosen)
+        calibrate(
+            predictor,
+            judged_raw[rows],
+            judge.Y[rows],
+            net.predict(judge.X[rows]),
+            part.weights,
+            part.groups,
+            seed,
+            control,
+        )
+    return Fit(predictor, {"plain": history}, list(notes), validation_scores=scores)
 
 
 def _calibration_folds(data: Dataset, settings: Settings) -> list[Split]:
@@ -206,7 +159,7 @@ def _twin(
     control: Control,
 ) -> Array:
     """Trains as the real network did, but without some rows, and returns its outputs for those."""
-    judge = None
+    net, judge = net.copy(), None
     if validation_share:
         part = data.take(train)
         train, stop_on = (

@@ -111,7 +111,8 @@ def fit_ensemble(data: Dataset, settings: Settings, control: Control) -> Fit:
         raise BpnnError("A model needs at least 2 rows to learn from, and there is 1 sample.")
     deadline = settings.time_limit and time.perf_counter() + settings.time_limit
     schema, targets = Schema.learn(data.frame, settings.categorical), data.targets(settings)
-    raw, folds, notes = schema.raw(data.frame), _folds(data, settings), []
+    raw, folds = schema.raw(data.frame), _folds(data, settings)
+    notes: list[str] = []
     job = Job(
         schema,
         raw,

@@ -96,7 +96,7 @@ def assign_roles(table: Table, target: str | Sequence[str] | None, task: str | N
             f"No column is left to predict {targets[0]!r} from. If the columns were not split, give --separator; "
             "for a series, use bpnn forecast."
         )
-    notes = [
+    notes: list[str] = [
         Text(
             f"Left out {listed(ids)}: row numbers and ids are not inputs. --numeric or --categorical keeps one.",
             f"已略去 {listed(ids)}：行号和编号不作为输入。可用 --numeric 或 --categorical 保留。",

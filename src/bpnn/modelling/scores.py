@@ -36,13 +36,14 @@ def _ratio(above: Array, below: Array) -> Array:
     return np.divide(above, below, out=np.full(np.shape(above), np.nan), where=below > 0)
 
 
-def _of_numbers(truth: Array, predicted: Array, counts: Array) -> dict[str, Array]:
-    """`counts` is (resamples, rows), and each of its lines adds up to 1."""
-    miss, offset = predicted - truth, truth - truth[0]
-    relative = abs(miss / truth) if truth.all() else np.full(len(miss), np.nan)
-    bias, square, size, share, mean, mean_square = np.einsum(
-        "sr,kr->ks", counts, [miss, miss**2, abs(miss), relative, offset, offset**2]
-    )
+def moments(truth: Array, predicted: Array, origin: float) -> Array:
+    """What each row adds to the means that `from_moments` takes. `origin` is any true value."""
+    miss, offset = predicted - truth, truth - origin
+    return np.array([miss, miss**2, abs(miss), abs(miss / truth) if truth.all() else miss * np.nan, offset, offset**2])
+
+
+def from_moments(means: Array) -> dict[str, Array]:
+    bias, square, size, share, mean, mean_square = means
     variance, miss_variance = (
         np.where(m2 - m**2 > 1e-12 * m2, m2 - m**2, 0) for m, m2 in ((mean, mean_square), (bias, square))
     )
@@ -54,6 +55,16 @@ def _of_numbers(truth: Array, predicted: Array, counts: Array) -> dict[str, Arra
         "mape": 100 * share,
         "rpd": np.sqrt(_ratio(variance, miss_variance)),
     }
+
+
+def _of_numbers(truth: Array, predicted: Array, counts: Array) -> dict[str, Array]:
+    """`counts` is (resamples, rows), and each of its lines adds up to 1."""
+    return from_moments(np.einsum("sr,kr->ks", counts, moments(truth, predicted, truth[0])))
+
+
+def surprise(truth: Array, probabilities: Array) -> Array:
+    """Each row's log loss."""
+    return -np.log(np.maximum(np.where(truth < 0, 0, probabilities[np.arange(len(truth)), truth]), 1e-15))
 
 
 def _auc(positive: Array, score: Array, counts: Array) -> Array:
@@ -71,7 +82,6 @@ def _mean_defined(values: Any) -> Array:
 def _of_classes(truth: Array, probabilities: Array, counts: Array) -> dict[str, Array]:
     """`truth` is −1 for a class that the model does not know."""
     chosen, classes = probabilities.argmax(axis=1), range(probabilities.shape[1])
-    given = np.where(truth < 0, 0, probabilities[np.arange(len(truth)), truth])
     hits, true, said = (
         np.array([counts[:, side == code].sum(axis=1) for code in classes])
         for side in (np.where(chosen == truth, truth, -1), truth, chosen)
@@ -80,7 +90,7 @@ def _of_classes(truth: Array, probabilities: Array, counts: Array) -> dict[str, 
         "accuracy": hits.sum(axis=0),
         "f1": _mean_defined(_ratio(2 * hits, true + said)),
         "auc": _mean_defined([_auc(truth == code, probabilities[:, code], counts) for code in classes]),
-        "log_loss": np.einsum("sr,r->s", counts, -np.log(np.maximum(given, 1e-15))),
+        "log_loss": np.einsum("sr,r->s", counts, surprise(truth, probabilities)),
     }
 
 
@@ -89,17 +99,16 @@ def confusion(truth: Array, chosen: Array, classes: int) -> Array:
     return np.bincount((truth * classes + chosen)[truth >= 0], minlength=classes**2).reshape(classes, classes)
 
 
-def _defined(value: float) -> float | None:
+def defined(value: float) -> float | None:
     return float(value) if np.isfinite(value) else None
 
 
-def _per_class(truth: Array, probabilities: Array, classes: list[Any]) -> dict[str, dict[str, Any]]:
-    chosen = probabilities.argmax(axis=1)
-    table = confusion(truth, chosen, len(classes))
-    hits, true, said = table.diagonal(), table.sum(axis=1), np.bincount(chosen, minlength=len(classes))
+def per_class(table: Array, classes: list[Any]) -> dict[str, dict[str, Any]]:
+    """From a confusion matrix."""
+    hits, true, said = table.diagonal(), table.sum(axis=1), table.sum(axis=0)
     columns = {"precision": _ratio(hits, said), "recall": _ratio(hits, true), "f1": _ratio(2 * hits, true + said)}
     return {
-        label(name): {key: _defined(column[code]) for key, column in columns.items()} | {"rows": int(true[code])}
+        label(name): {key: defined(column[code]) for key, column in columns.items()} | {"rows": int(true[code])}
         for code, name in enumerate(classes)
     }
 
@@ -133,10 +142,12 @@ def score(targets: Targets, y: Array, values: Array, units: Array | None = None)
             (_of_numbers, y[:, index], values[:, index]) if regression else (_of_classes, targets.codes(y), values)
         )
         measured = measure(truth, predicted, np.full((1, len(y)), 1 / len(y)))
-        scores: dict[str, Any] = {key: _defined(value[0]) for key, value in measured.items()}
+        scores: dict[str, Any] = {key: defined(value[0]) for key, value in measured.items()}
+        extras: dict[str, Any] = {}
         if not regression:
-            scores["accuracy"] = float(np.mean(truth == predicted.argmax(axis=1)))
-        extras: dict[str, Any] = {} if regression else {"classes": _per_class(truth, predicted, targets.classes)}
+            chosen = predicted.argmax(axis=1)
+            scores["accuracy"] = float(np.mean(truth == chosen))  # exactly, not as a sum of shares
+            extras["classes"] = per_class(confusion(truth, chosen, len(targets.classes)), targets.classes)
         if units is not None:
             extras["interval"] = _intervals(measure, truth, predicted, units, scores)
         if reasons := {key: UNDEFINED[key] for key in UNDEFINED if scores.get(key, 0) is None}:

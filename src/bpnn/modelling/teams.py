@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bpnn.arrays import Array
-from bpnn.modelling.encoding import learn_features, robust_lines
+from bpnn.modelling.encoding import count_features, learn_features, robust_lines
 from bpnn.modelling.features import Features
 from bpnn.modelling.predictor import Team
 from bpnn.modelling.schema import Schema
@@ -170,7 +170,7 @@ class Job:
 
     def train_bayes(self, recipe: Recipe, folds: list[Split]) -> Entry | None:
         """None if the table is too wide for a useful network of the size that `br` can afford."""
-        inputs = sum(min(32, len(column.levels)) or 1 for column in self.schema.columns)
+        inputs = count_features(self.schema)
         outputs = self.Y.shape[1]
         units = min(recipe.hidden[0], int(BAYES_WEIGHTS * recipe.hidden[0]) // (inputs + 1 + outputs))
         if units < 3 or outputs > 4:
@@ -214,6 +214,6 @@ def _member(
 def _bayes_member(
     net: Network, train: Array, held: Array, samples: Samples, options: Options, control: Control
 ) -> tuple[Network, Array, History]:
-    history = train_samples(net, samples.only(train), samples.only(held[:BAYES_ROWS]), options, control)
+    history = train_samples(net := net.copy(), samples.only(train), samples.only(held[:BAYES_ROWS]), options, control)
     net.solver_state = {}
     return net, net.predict(samples.X[held], 1), history

@@ -52,11 +52,11 @@ def _effects(predictor: Predictor, raw: Array, ranked: list[int], say: Phrases) 
     }  # so that sizes compare
     for index, (grid, values) in curves.items():
         is_label, x = columns[index].kind == "category", [columns[index].show(value) for value in grid]
-        style = {"mode": "markers", "marker": {"size": 11, "opacity": 0.9}} if is_label else {}
+        style: dict[str, Any] = {"mode": "markers", "marker": {"size": 11, "opacity": 0.9}} if is_label else {}
         traces = [
             charts.series(x, values[:, k], name * (len(outputs) > 1), colour=colour, **style)
             for colour, (k, name) in enumerate(outputs.items())
-        ]  # type: ignore[arg-type]
+        ]
         name = columns[index].name
         blocks.append(
             charts.chart(

@@ -1,5 +1,7 @@
 """Charts of how the training went and how well the predictions fit."""
 
+from typing import Any
+
 import numpy as np
 
 from bpnn.documents import charts
@@ -10,7 +12,7 @@ from bpnn.modelling.splits import sample_rows
 from bpnn.report.evidence import MOST_POINTS, MOST_TARGETS, Evidence
 from bpnn.text import Phrases
 
-GUIDE = {"line": {"color": "#7A7A7A", "dash": "dash", "width": 1}, "hoverinfo": "skip"}
+GUIDE: dict[str, Any] = {"line": {"color": "#7A7A7A", "dash": "dash", "width": 1}, "hoverinfo": "skip"}
 IN_ORDER, MOST_CLASSES, MOST_CURVES = 200, 30, 8
 
 

@@ -97,14 +97,14 @@ def build_report(evidence: Evidence, lang: str) -> Page:
         say("method_intervals"),
     ]
     fit = fit_charts.of_classes if predictor.targets.task == CLASSIFICATION else fit_charts.of_numbers
-    curves = fit_charts.learning_curves(evidence, say)
+    if curves := fit_charts.learning_curves(evidence, say):
+        curves = [Heading(say("curves")), Paragraph(say("about_curves")), *curves]
     blocks: list[Block] = [
         *_verdict(evidence, say),
         *_reading(evidence, say),
         Heading(say("scores")),
         *map(Paragraph, split),
         *score_tables(evidence.scores, evidence.baseline, lang),
-        *[Heading(say("curves")), Paragraph(say("about_curves"))] * bool(curves),
         *curves,
         Heading(say("fit")),
         *fit(evidence, say),

@@ -34,7 +34,7 @@ from bpnn.training.solvers import SOLVERS
 
 CORNERS = np.array([[-1.0, -1], [-1, 1], [1, -1], [1, 1]])
 MOST_ROWS = 2000
-Rivals = dict[str, dict[str, str]]
+Rivals = dict[str, dict[str, Any]]
 
 
 @dataclass(repr=False)
@@ -203,7 +203,7 @@ def _on_table(data: Dataset, test: Dataset, rivals: Rivals, seeds: range, settin
     if not race.options.goal:  # one that the slowest rival just reaches
         errors = [
             race.run(name, replace(race.options, **rival), control, 3).final_error for name, rival in rivals.items()
-        ]  # type: ignore[arg-type]
+        ]
         race.options = replace(
             race.options, goal=1.05 * max((error for error in errors if error < np.inf), default=1.0)
         )

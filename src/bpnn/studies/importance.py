@@ -43,7 +43,7 @@ def permutation_importance(predictor: Predictor, raw: Array, y: Array) -> dict[i
         return float((np.square(predictor.values(shuffled) - truth).mean(axis=0) / variance).sum())
 
     base = error(None)
-    return {int(index): error(index) - base for index in inputs}
+    return {index: error(index) - base for index in inputs.tolist()}
 
 
 def weight_importance(predictor: Predictor) -> tuple[Array, Array]:
@@ -63,7 +63,7 @@ def grid_of(predictor: Predictor, raw: Array, index: int, points: int) -> Array:
     if column.kind == "category":
         return np.arange(min(len(column.levels), 12), dtype=float)
     distinct = np.unique(values[values == values])
-    return distinct if len(distinct) <= 5 else np.linspace(*np.nanquantile(values, [0.01, 0.99]), points)
+    return distinct if len(distinct) <= 5 else np.linspace(*np.nanquantile(values, [0.01, 0.99]).tolist(), num=points)
 
 
 def effect(predictor: Predictor, raw: Array, grids: dict[int, Array]) -> Array:

@@ -21,7 +21,7 @@ class Timeline:
     month_ends: bool = False
 
     def labels(self, steps: Array) -> list[str] | list[float]:
-        ticks = self.start + self.step * steps
+        ticks: Array = self.start + self.step * steps
         if not self.unit:
             return [int(tick) if tick.is_integer() else tick for tick in np.round(ticks.astype(float), 9).tolist()]
         ticks = ticks.round().astype(np.int64)

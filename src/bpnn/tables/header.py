@@ -54,7 +54,8 @@ def header_names(
             * bool(lines),
         )
     last = max(index for index, is_wide in enumerate(wide) if is_wide)
-    lower, used, notes = above[last], [last], []
+    lower, used = above[last], [last]
+    notes: list[str] = []
     names = list(lower)
     if last and lines[last - 1] + 1 == lines[last]:
         upper = above[last - 1]

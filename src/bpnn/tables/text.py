@@ -100,7 +100,7 @@ def read_text(data: bytes, hints: Hints) -> Grid:
             "A row has more cells than the table has columns, or a quote is never closed. "
             "Check the file, or give --separator."
         ) from None
-    notes = [
+    notes: list[str] = [
         Text(f"Cells are separated by {SEPARATORS.get(separator, separator)}.", f"单元格的分隔符为 {separator!r}。")
     ] * (separator != ",")
     return Grid(

@@ -44,7 +44,7 @@ def read_workbook(data: bytes, hints: Hints) -> Grid:
         raise BpnnError("The workbook is empty. It needs a row for each sample.")
     name = max(sheets, key=lambda name: _weight(sheets[name][:, 1:]))
     others = [other for other in sheets if other != name]
-    notes = (
+    notes: list[str] = (
         [
             Text(
                 f"Read the sheet {name!r}, which holds the most data. --sheet picks another: {listed(others)}.",

@@ -3,6 +3,7 @@
 import datetime
 import io
 import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ def to_csv(frame: pl.DataFrame, separator: str = ",", decimal_comma: bool = Fals
     ).encode()
 
 
-def write_cell(sheet: Any, row: int, column: int, value: Any, formats: dict[type, Any]) -> None:
+def write_cell(sheet: Any, row: int, column: int, value: Any, formats: Mapping[Any, Any]) -> None:
     """By type: XlsxWriter's own `write` would turn text into formulas and links."""
     if value is None or (isinstance(value, float) and not math.isfinite(value)):
         return
@@ -50,7 +51,7 @@ def write_cell(sheet: Any, row: int, column: int, value: Any, formats: dict[type
         failed = sheet.write_boolean(row, column, value)
     elif isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**15):
         failed = sheet.write_number(row, column, value)
-    elif type(value) in formats and getattr(value, "year", 1901) > 1900:
+    elif isinstance(value, datetime.date | datetime.time) and getattr(value, "year", 1901) > 1900:
         failed = sheet.write_datetime(row, column, value, formats[type(value)])
     else:
         failed = sheet.write_string(row, column, str(value), formats.get(str))

@@ -53,7 +53,8 @@ class Source(Protocol):
     """Rows, wherever they are."""
 
     @property
-    def weight(self) -> float: ...
+    def weight(self) -> float:
+        """How many rows these count as."""
 
     @property
     def two_valued(self) -> bool:

@@ -86,7 +86,7 @@ def _best_start(
 ) -> History:
     """The first start is the network as it stands. The lowest validation loss wins, or else training loss."""
     seeds = range(options.random_state, options.random_state + options.n_restarts)
-    starts = [net.copy().reset(seed) if index else net.copy() for index, seed in enumerate(seeds)]
+    starts = [net.copy().reset(seed) if index else net for index, seed in enumerate(seeds)]
     limit = options.time_limit and options.time_limit / options.n_restarts
     tasks = [
         (start, replace(options, n_restarts=1, random_state=seed, n_jobs=1, time_limit=limit))
@@ -112,6 +112,6 @@ def _one_start(
     callback: Callback | None,
 ) -> tuple[Network, History] | DivergenceError:
     try:
-        return net, train_samples(net, samples, validation, options, control, callback)
+        return (net := net.copy()), train_samples(net, samples, validation, options, control, callback)
     except DivergenceError as error:
         return error

@@ -52,10 +52,7 @@ class Descent(Solver):
 
     def __init__(self, objective: Objective, weights: Array, options: Options) -> None:
         super().__init__(objective, weights, options)
-        if not isinstance(objective.source, LocalSource):
-            raise BpnnError(
-                f"{options.solver} needs the rows on one machine. On a cluster, use lbfgs, scg, rprop, lm or br."
-            )
+        assert isinstance(objective.source, LocalSource)
         self.source, samples = objective.source, objective.source.samples
         batch = min(options.batch_size or len(samples), len(samples))
         shards = count_shards(weights.size, batch)

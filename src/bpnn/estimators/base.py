@@ -1,24 +1,24 @@
-"""scikit-learn's interface. These classes translate; the method is in `bpnn.modelling`."""
+"""What the regressor and the classifier share."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
-from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import check_classification_targets, type_of_target
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.utils import check_array, check_consistent_length, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bpnn.arrays import Array, as_weights
 from bpnn.errors import BpnnError, BpnnWarning
 from bpnn.files import PathLike
 from bpnn.model import Model
-from bpnn.modelling.dataset import Dataset
+from bpnn.modelling.dataset import Dataset, Fit
 from bpnn.modelling.fitting import fit_dataset
 from bpnn.modelling.frame import Frame
+from bpnn.modelling.predictor import Predictor
 from bpnn.modelling.settings import Settings
 from bpnn.modelling.targets import CLASSIFICATION, MULTILABEL, REGRESSION
 from bpnn.training.control import Control
@@ -35,7 +35,18 @@ RENAMED = {
 }
 
 
-class _Estimator(BaseEstimator):
+def _target_names(y: Any, width: int) -> list[str]:
+    if hasattr(y, "columns"):
+        return list(map(str, y.columns))
+    name = None if hasattr(y, "chunks") else getattr(y, "name", None)  # a Dask array's name is only its key
+    return [str(name or "y")] if width == 1 else [f"y{index + 1}" for index in range(width)]
+
+
+def is_partitioned(X: Any) -> bool:
+    return hasattr(type(X), "__dask_graph__")
+
+
+class Estimator(BaseEstimator):
     """
     With no network or training parameter set, it chooses everything and builds an ensemble. Setting
     any of them trains one plain network, and what is left at None is chosen to suit. Inputs may hold
@@ -119,7 +130,8 @@ class _Estimator(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return "model_" in vars(self)
 
-    def _settings(self, seed: int) -> Settings:
+    def _settings(self, state: Any) -> Settings:
+        seed = int(state if isinstance(state, int | np.integer) else check_random_state(state).randint(2**31))
         given = {RENAMED.get(name, name): value for name, value in self.get_params(deep=False).items()}
         del given["verbose"], given["warm_start"]
         if isinstance(given["schedule"], float):
@@ -153,11 +165,7 @@ class _Estimator(BaseEstimator):
             raise BpnnError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         frame, (values, task) = self._frame(X, reset), self._targets(y)
         check_consistent_length(frame.values, values, groups)
-        width = values.shape[1] if values.ndim == 2 else 1
-        default = ["y"] if width == 1 else [f"y{index + 1}" for index in range(width)]
-        names = [
-            str(name) for name in getattr(y, "columns", [getattr(y, "name", None) or "y"] if width == 1 else default)
-        ]
+        names = _target_names(y, values.shape[1] if values.ndim == 2 else 1)
         weights = None if sample_weight is None else as_weights(sample_weight, len(values))
         return Dataset(
             frame, values, task, names, weights, None if groups is None else Frame.of({"group": groups}).column(0)
@@ -181,6 +189,10 @@ class _Estimator(BaseEstimator):
             groups: A label per row. Rows of one group stay together in every internal split.
             validation: `(X, y)` or `(X, y, sample_weight)` to stop one network on, in place of a split.
         """
+        if is_partitioned(X):
+            if groups is not None or validation is not None or self.warm_start:
+                raise BpnnError("groups, validation and warm_start are not offered on Dask collections.")
+            return self._fit_partitions(X, y, sample_weight)
         going_on = self.warm_start and self.__sklearn_is_fitted__()
         data = self._dataset(X, y, sample_weight, groups, reset=not going_on)
         held_out = self._dataset(*validation) if validation is not None else None
@@ -211,9 +223,7 @@ class _Estimator(BaseEstimator):
             before = None
         if before and (data.task, len(data.names)) != (before.task, len(before.targets)):
             raise BpnnError(f"y has {len(data.names)} column(s), but the network was trained on {len(before.targets)}.")
-        state: Any = self.random_state
-        seed = state if isinstance(state, int | np.integer) else check_random_state(state).randint(2**31)
-        settings = self._settings(before.about["settings"]["random_state"] if before else int(seed))
+        settings = self._settings(before.about["settings"]["random_state"] if before else self.random_state)
         if before:
             defaults = {"solver": before.history.solver}
         settings = replace(settings, training=defaults | settings.training)
@@ -223,41 +233,65 @@ class _Estimator(BaseEstimator):
         control = Control()
         with control.hearing_ctrl_c():
             fit = fit_dataset(data, settings, control, validation, before.predictor if before else None)
+        return self._keep(fit, settings, data, len(data), control, before)
+
+    def _partitions(self, X: Any, y: Any, sample_weight: Any) -> list[Any]:
+        from bpnn.cluster.collections import datasets
+
+        names = _target_names(y, y.shape[1] if getattr(y, "ndim", 1) == 2 else 1)
+        return datasets(X, y, sample_weight, CLASSIFICATION if is_classifier(self) else REGRESSION, names)
+
+    def _fit_partitions(self, X: Any, y: Any, sample_weight: Any) -> Self:
+        from bpnn.cluster.fitting import fit_partitions
+        from bpnn.cluster.partitions import survey
+
+        settings, control = self._settings(self.random_state), Control()
+        rows = survey(self._partitions(X, y, sample_weight), settings.random_state)
+        validate_data(self, X._meta, skip_check_array=True)  # no rows, but the names
+        self.n_features_in_ = rows.sample.frame.values.shape[1]
+        with control.hearing_ctrl_c():
+            return self._keep(fit_partitions(rows, settings, control), settings, rows.sample, len(rows), control)
+
+    def _keep(
+        self, fit: Fit, settings: Settings, data: Dataset, rows: int, control: Control, before: Model | None = None
+    ) -> Self:
+        if data.task != REGRESSION:
+            self.classes_: Any = np.arange(len(data.names)) if data.task == MULTILABEL else data.classes
         for note in fit.notes:
-            warnings.warn(note, BpnnWarning, stacklevel=3)
+            warnings.warn(note, BpnnWarning, stacklevel=4)
         self.n_iter_ = max((history.n_iter for history in fit.histories.values()), default=1)
-        self.t_ = (self.t_ if before else 0) + self.n_iter_ * len(data)
+        self.t_ = (self.t_ if before else 0) + self.n_iter_ * rows
         self.validation_scores_, self.size_search_ = fit.validation_scores, fit.size_search
         self.best_validation_score_ = max(fit.validation_scores) if fit.validation_scores else None
         if before:
             fit.histories["plain"] = before.history.followed_by(fit.histories["plain"])
         self.model_ = Model.of_fit(fit, settings, data, before)
         if control.stopped:
-            warnings.warn("Training was interrupted. The best model so far was kept.", BpnnWarning, stacklevel=3)
+            warnings.warn("Training was interrupted. The best model so far was kept.", BpnnWarning, stacklevel=4)
         if self.verbose:
             print(*self.model_.describe(), sep="\n")
         return self
 
-    def _raw(self, X: Any) -> Any:
-        """A plain array of the right width skips scikit-learn's checks, which cost more than a prediction."""
-        attributes = vars(self)
-        if "model_" not in attributes:
+    def _apply(self, X: Any, function: Callable[[Predictor, Any], Any]) -> Any:
+        """`function(predictor, raw)`. A plain array skips scikit-learn's checks, which cost more than a prediction."""
+        if "model_" not in vars(self):
             check_is_fitted(self)
-        schema = self.model_.predictor.schema
-        if (
-            type(X) is np.ndarray
-            and X.ndim == 2
-            and X.dtype.kind == "f"
-            and X.size
-            and X.shape[1] == self.n_features_in_
-            and not (schema.named or schema.categories)
-        ):
-            return X
-        return schema.raw(self._frame(X, reset=False))
+        schema = (predictor := self.model_.predictor).schema
+        plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind == "f" and X.size
+        if plain and X.shape[1] == self.n_features_in_ and not (schema.named or schema.categories):
+            return function(predictor, X)
+        if is_partitioned(X):
+            from bpnn.cluster.collections import lazily
 
-    def _values(self, X: Any) -> Array:
-        raw = self._raw(X)
-        return self.model_.predictor.values(raw, self.n_jobs)
+            return lazily(X, predictor, function)
+        return function(predictor, schema.raw(self._frame(X, reset=False)))
+
+    def _score(self, X: Any, y: Any, sample_weight: Any, key: str) -> float:
+        from bpnn.cluster.scoring import score_partitions
+
+        check_is_fitted(self)
+        scores = score_partitions(self._partitions(X, y, sample_weight), self.model_.predictor)
+        return float(np.mean([np.nan if one[key] is None else one[key] for one in scores.values()]))
 
     def save(self, path: PathLike) -> None:
         """Writes a model file, which `bpnn.load` and the command line read."""
@@ -297,99 +331,5 @@ _NETWORK_ATTRIBUTES: dict[str, Any] = {
 }
 
 
-def _steps_by_epoch(estimator: Any) -> bool:
+def steps_by_epoch(estimator: Any) -> bool:
     return str(estimator.solver).casefold() != "lbfgs"  # as in scikit-learn
-
-
-class BPRegressor(RegressorMixin, _Estimator):
-    __doc__ = f"Predicts one number or several, and stands in for scikit-learn's `MLPRegressor`.\n{_Estimator.__doc__}"
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = True
-        return tags
-
-    def _targets(self, y: Any) -> tuple[Array, str]:
-        values = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y", estimator=self)
-        return values.reshape(len(values), -1), REGRESSION
-
-    @available_if(_steps_by_epoch)
-    def partial_fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
-        """One epoch on these rows. The first call fixes the columns and their scaling."""
-        return self._partial_fit(self._dataset(X, y, sample_weight, reset=not self.__sklearn_is_fitted__()))
-
-    def predict(self, X: Any) -> Array:
-        values = self._values(X)
-        return values[:, 0] if values.shape[1] == 1 else values
-
-    def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[Array, Array]:
-        """Bounds that hold the true value for about that share of new rows."""
-        raw = self._raw(X)
-        return self.model_.predictor.interval(raw, coverage, self.n_jobs)
-
-
-class BPClassifier(ClassifierMixin, _Estimator):
-    __doc__ = (
-        f"Predicts a class or a set of labels, and stands in for scikit-learn's `MLPClassifier`.\n{_Estimator.__doc__}"
-    )
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_label = True
-        return tags
-
-    def _targets(self, y: Any) -> tuple[Array, str]:
-        values = check_array(
-            y.toarray() if hasattr(y, "toarray") else y, ensure_2d=False, dtype=None, input_name="y", estimator=self
-        )
-        if values.dtype == object and any(value is None for value in values.ravel()):
-            raise BpnnError("y has gaps. Leave out the rows that have no label.")
-        check_classification_targets(values)
-        if values.ndim == 2 and type_of_target(values) == "multilabel-indicator":
-            return values.astype(np.float64), MULTILABEL
-        return column_or_1d(values, warn=True), CLASSIFICATION
-
-    def _fit(
-        self,
-        data: Dataset,
-        validation: Dataset | None,
-        going_on: bool,
-        defaults: dict[str, Any],
-        one_epoch: bool = False,
-    ) -> Self:
-        if going_on and data.task == CLASSIFICATION:
-            if not one_epoch and set(np.unique(data.y)) != set(self.classes_):
-                raise BpnnError(
-                    f"warm_start needs the classes of the first fit, {self.classes_}, but y has {np.unique(data.y)}."
-                )
-            data = replace(data, classes=self.classes_)
-        data = data.with_classes()
-        super()._fit(data, validation, going_on, defaults, one_epoch)
-        self.classes_: Any = np.arange(len(data.names)) if data.task == MULTILABEL else data.classes
-        return self
-
-    @available_if(_steps_by_epoch)
-    def partial_fit(
-        self, X: Any, y: Any, sample_weight: ArrayLike | None = None, classes: ArrayLike | None = None
-    ) -> Self:
-        """One epoch on these rows. The first call lists all the `classes`, and fixes the columns' scaling."""
-        fitted = self.__sklearn_is_fitted__()
-        if classes is None and not fitted:
-            raise BpnnError("classes must be passed on the first call to partial_fit.")
-        known = None if classes is None else np.unique(classes)
-        if fitted and known is not None and not np.array_equal(known, self.classes_):
-            raise BpnnError(f"classes={known} is not the same as on the first call, {self.classes_}.")
-        return self._partial_fit(replace(self._dataset(X, y, sample_weight, reset=not fitted), classes=known))
-
-    def predict_proba(self, X: Any) -> Array:
-        return self._values(X)
-
-    def predict_log_proba(self, X: Any) -> Array:
-        with np.errstate(divide="ignore"):
-            return np.log(self._values(X))
-
-    def predict(self, X: Any) -> Array:
-        values = self._values(X)
-        return (
-            self.classes_[values.argmax(axis=1)] if self.model_.task == CLASSIFICATION else (values > 0.5).astype(int)
-        )

@@ -1,4 +1,4 @@
-"""The main job, end to end: from a table to a checked model. The command line and the playground both run it."""
+"""Training on one table that fits in memory."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +10,7 @@ import polars as pl
 from bpnn.arrays import Array
 from bpnn.documents.page import Page
 from bpnn.errors import BpnnError
+from bpnn.kernels.losses import LOSSES
 from bpnn.model import Model
 from bpnn.modelling.assessment import Assessment, assess
 from bpnn.modelling.dataset import Dataset
@@ -22,7 +23,7 @@ from bpnn.names import find_columns
 from bpnn.report.evidence import Evidence
 from bpnn.report.report import build_report
 from bpnn.tables.reading import take_hints
-from bpnn.tables.table import Hints, Table
+from bpnn.tables.table import Hints, Style, Table
 from bpnn.text import Text
 from bpnn.training.control import Control
 
@@ -72,12 +73,18 @@ class Outcome:
         return pl.concat(frames, how="vertical_relaxed")
 
 
-def _test_rows(source: Any, table: Table, data: Dataset, roles: Roles, hints: Hints, notes: list[str]) -> Dataset:
-    """A test file's labelled rows, less any that the training table has too."""
-    known = {
-        name: style | {"kind": "number"} if style["kind"] == "id" and name in roles.inputs + roles.targets else style
+def styles_in_use(table: Table, roles: Roles) -> dict[str, Style]:
+    """A counter that serves as an input or a target is a number like any other."""
+    used = {*roles.inputs, *roles.targets}
+    return {
+        name: style | {"kind": "number"} if style["kind"] == "id" and name in used else style
         for name, style in table.styles.items()
     }
+
+
+def _test_rows(source: Any, table: Table, data: Dataset, roles: Roles, hints: Hints, notes: list[str]) -> Dataset:
+    """A test file's labelled rows, less any that the training table has too."""
+    known = styles_in_use(table, roles)
     frame = as_table(source, Hints(missing=hints.missing, known=known, unnamed=(tuple(table.cells.columns),))).frame
     wanted = roles.inputs + roles.targets
     frame = pl.DataFrame(
@@ -100,44 +107,57 @@ def _test_rows(source: Any, table: Table, data: Dataset, roles: Roles, hints: Hi
     return both.take(rows[~seen])
 
 
-def train_table(table: Table, request: Request, settings: Settings, hints: Hints, control: Control) -> Outcome:
-    by_loss = settings.training.get("loss") in ("absolute", "huber", "poisson", "quantile")
-    roles = assign_roles(table, request.target, request.task or (REGRESSION if by_loss else None), request.group)
-    labelled, notes = labelled_rows(table.frame, roles.targets), table.notes + roles.notes
-    if len(labelled) < FEWEST_ROWS:
-        raise BpnnError(f"Only {len(labelled)} row(s) have a target. Training and testing need at least {FEWEST_ROWS}.")
-    if unlabelled := table.frame.height - len(labelled):
-        notes.append(
-            Text(f"Left out {unlabelled:,} row(s) that have no target.", f"已略去 {unlabelled:,} 个没有目标值的行。")
-        )
-    frame = table.frame[labelled] if unlabelled else table.frame
-    data = make_dataset(frame, roles)
-    own_file = not (request.test is None or isinstance(request.test, int | float))
-    if request.test is not None and request.cv is not None:
-        raise BpnnError("Give either --test or --cv: each is a way to choose the test rows.")
-    test = _test_rows(request.test, table, data, roles, hints, notes) if own_file else None
-    plan = make_plan(data, frame, 0 if own_file else request.test, request.cv, request.refit, settings.random_state)
-    assessment = assess(data, settings, plan, control, test)
-    model = Model.of_fit(assessment.fit, settings, data)
-    styles = {
-        name: style | {"kind": "number"} if style["kind"] == "id" and name in roles.inputs else style
-        for name, style in table.styles.items()
+def write_up(
+    assessment: Assessment,
+    data: Dataset,
+    split: dict[str, Any],
+    table: Table,
+    roles: Roles,
+    settings: Settings,
+    hints: Hints,
+    unlabelled: int,
+    notes: list[str],
+) -> Model:
+    """The model, with all that `inspect` and the report say about it."""
+    left_out = Text(f"Left out {unlabelled:,} row(s) that have no target.", f"已略去 {unlabelled:,} 个没有目标值的行。")
+    reading = {
+        "columns": table.cells.columns,
+        "styles": styles_in_use(table, roles),
+        "missing": list(hints.missing),
+        "table": table.describe(),
     }
+    model = Model.of_fit(assessment.fit, settings, data)
     model.about |= {
-        "rows": len(data),
-        "split": plan.describe(len(data)) | ({"method": "file", "test_rows": len(test)} if test else {}),
+        "split": split,
         "scores": assessment.scores,
         "baseline": assessment.baseline,
         "warnings": giveaways(data),
-        "notes": notes + assessment.fit.notes,
-        "reading": {
-            "columns": table.cells.columns,
-            "styles": styles,
-            "missing": list(hints.missing),
-            "table": table.describe(),
-        },
+        "reading": reading,
+        "notes": [*table.notes, *roles.notes, *[left_out] * bool(unlabelled), *notes, *assessment.fit.notes],
     }
-    return Outcome(model, assessment, table, labelled)
+    return model
+
+
+def train_table(table: Table, request: Request, settings: Settings, hints: Hints, control: Control) -> Outcome:
+    by_loss = LOSSES.resolve(settings.training.get("loss", "squared")) not in ("squared", "entropy", "hybrid")
+    roles = assign_roles(table, request.target, request.task or (REGRESSION if by_loss else None), request.group)
+    labelled = labelled_rows(table.frame, roles.targets)
+    if len(labelled) < FEWEST_ROWS:
+        raise BpnnError(f"Only {len(labelled)} row(s) have a target. Training and testing need at least {FEWEST_ROWS}.")
+    if request.test is not None and request.cv is not None:
+        raise BpnnError("Give either --test or --cv: each is a way to choose the test rows.")
+    unlabelled = table.frame.height - len(labelled)
+    frame = table.frame[labelled] if unlabelled else table.frame
+    data, own_file = make_dataset(frame, roles), not (request.test is None or isinstance(request.test, int | float))
+    notes: list[str] = []
+    test = _test_rows(request.test, table, data, roles, hints, notes) if own_file else None
+    plan = make_plan(data, frame, 0 if own_file else request.test, request.cv, request.refit, settings.random_state)
+    assessment = assess(data, settings, plan, control, test)
+    split = plan.describe(len(data)) | ({"method": "file", "test_rows": len(test)} if test else {})
+    split |= {} if assessment.test else {"method": "none"}  # cross-validation was interrupted
+    return Outcome(
+        write_up(assessment, data, split, table, roles, settings, hints, unlabelled, notes), assessment, table, labelled
+    )
 
 
 def fit(table: Any, target: str | Sequence[str] | None = None, **options: Any) -> Model:

@@ -1,0 +1,91 @@
+"""Dask on this machine: a second worker's gain, a step's overhead, and a table too large for the workers."""
+
+import logging
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import dask.array as da
+import numpy as np
+import polars as pl
+import psutil
+from distributed import Client, LocalCluster
+from harness import teacher
+
+import bpnn
+from bpnn.cli.main import run
+
+MEMORY_LIMIT = 600_000_000  # bytes, for each of two workers
+
+
+def start(workers, **options):
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        silence_logs=logging.CRITICAL,
+        **options,
+    )
+
+
+def step_seconds(rows, partitions, **options):
+    X = da.random.default_rng(0).normal(size=(rows, 18), chunks=(rows // partitions, 18))
+    model = bpnn.BPRegressor(50, "tanh", random_state=0, **options).fit(X, da.tanh(X[:, 0] * X[:, 1]))
+    return model.history_.seconds / model.n_iter_
+
+
+def scaling():
+    seconds = {}
+    for workers in (1, 2):
+        with start(workers) as cluster, Client(cluster):
+            step_seconds(1600, 8, solver="lm", max_iter=1)
+            seconds[workers] = step_seconds(400_000, 8, solver="lm", max_iter=2)
+            small = [step_seconds(100 * count, count, solver="rprop", max_iter=20) for count in (8, 104)]
+    print(
+        f"lm, 1,001 weights, 400,000 rows: {seconds[1]:.2f} s a step on one worker, {seconds[1] / seconds[2]:.2f}× as "
+        "fast on two."
+    )
+    print(
+        f"A pass costs {1000 * (small[0] - 8 * (each := (small[1] - small[0]) / 96)):.0f} ms, and {1000 * each:.1f} "
+        "ms for each partition."
+    )
+
+
+def too_large():
+    process, peak, rows = psutil.Process(), [], 200_000
+    files = 3 * 2 * MEMORY_LIMIT // (rows * 21 * 8) + 1
+    with tempfile.TemporaryDirectory() as folder, start(2, memory_limit=MEMORY_LIMIT) as cluster:
+        (table := Path(folder, "table")).mkdir()
+        X, Y = teacher(rows, 20, 1, np.float64)
+        for index in range(files):
+            pl.DataFrame(np.hstack([X + 1e-6 * index, Y])).write_parquet(
+                table / f"{index}.parquet", compression="uncompressed"
+            )
+        watching = threading.Thread(
+            target=lambda: [peak.append(process.memory_info().rss) or time.sleep(0.5) for _ in range(3600)], daemon=True
+        )
+        watching.start()
+        status = run(
+            [
+                "train",
+                str(table),
+                "--max-iter",
+                "2",
+                "--cluster",
+                cluster.scheduler_address,
+                "--out",
+                f"{folder}/m.bpnn",
+            ]
+        )
+    quarters = ", ".join(f"{max(part) / 1e6:.0f}" for part in np.array_split(peak, 4))
+    print(
+        f"{files * rows:,} rows, three times the workers' memory: status {status} after {len(peak) / 2:.0f} s. "
+        f"Client's peak MB by quarter: {quarters}."
+    )
+
+
+if __name__ == "__main__":
+    scaling()
+    too_large()
