@@ -88,3 +88,17 @@ def test_the_classic_series(shared):
     for horizon in (11, 24):
         scores = bpnn.forecast(sunspots, horizon=horizon).outlooks["sunspots"].scores
         assert scores["bpnn"]["rmse"] < scores["naive"]["rmse"]
+
+
+def test_months_by_name_or_as_digits():
+    when = pd.to_datetime(CO2.month[:48]).dt
+    for columns in ({"Year": when.year, "Month": when.strftime("%b")}, {"period": when.strftime("%Y%m")}):
+        assert bpnn.forecast(pd.DataFrame(columns | {"y": CO2.co2[:48]})[::-1], horizon=1).times == ["1969-01"]
+
+
+@pytest.mark.parametrize(
+    ("future", "message"), [({"promotion": [1, 0]}, "Did you mean 'promo'"), ({"promo": [1]}, "none for 42")]
+)
+def test_future_values_that_would_go_unused_are_refused(future, message):
+    with pytest.raises(bpnn.BpnnError, match=message):
+        bpnn.forecast({"promo": np.arange(40) % 3, "y": np.sin(np.arange(40))}, horizon=2, future=future)

@@ -122,3 +122,19 @@ def test_bad_new_rows_are_named(mixed, change, message):
     row = {name: value for name, value in (mixed[0][:1].to_dict(as_series=False) | change).items() if value}
     with pytest.raises(bpnn.BpnnError, match=message):
         model.predict(row)
+
+
+def test_new_frames_are_cleaned_as_the_training_frame_was():
+    x = np.random.default_rng(0).normal(size=60)
+    frame = pl.DataFrame({"x": np.where(x > 1, -9999, x), "dose": [f"{k % 7} mg" for k in range(60)], "y": x})
+    model = bpnn.fit(frame, hidden=2)
+    assert model.predict({"x": -9999, "dose": "3 mg"}) == model.predict([[np.nan, 3]])
+
+
+def test_booleans_and_their_words_are_one(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=60), "vip": rng.random(60) < 0.5})
+    (table := frame.assign(y=frame.x + 5 * frame.vip)).to_csv(path := tmp_path / "t.csv", index=False)
+    for model in (bpnn.fit(path, hidden=()), bpnn.BPRegressor(()).fit(frame, table.y).model_):
+        for rows in (frame, path):
+            assert_allclose(model.predict(rows), table.y, atol=0.01)

@@ -4,6 +4,7 @@ import csv
 import datetime as dt
 import gzip
 import io
+import re
 import zipfile
 from pathlib import Path
 
@@ -63,12 +64,15 @@ SAME = {
     "currency": text("|", "%d %b %Y", "${:,}".format),
     "aligned": text(" ", "%Y/%m/%d").replace(" ", "    "),
     "bare CR": text(end="\r", date="%B %d, %Y"),
+    "compact dates": text(date="%Y%m%d"),
+    "day numbers": re.sub(r"2021-03-(\d\d)", lambda day: str(44255 + int(day[1])), text()),
     "blank rows": text(end="\n\n", top="\n,,,\n"),
     "title": text(top="Prices, as found in the shops\nExported,2021-04-01\n\n"),
     "separator line": text(";", top="sep=;\n"),
     "footer": text(bottom="\nTotal,100,,744\nSource: the shops\n"),
     "units": "".join([HEADER, "-,m,-,$\n", *BODY]),
     "header again": "".join([HEADER, *BODY[:5], "Second shop,,,\n", HEADER, *BODY[5:]]),
+    "subtotals": "".join([HEADER, *BODY[:2], ",9,Low Total,24\n", *BODY[2:], ",9,Subtotal,5\n", "Grand Total,,,9\n"]),
     "empty columns": text(end=",,\n"),
     "case and spaces": text().replace("Low", " LOW ", 1).replace(",", " , ", 9),
     "gb18030": text(date="%Y年%m月%d日").encode("gb18030"),
@@ -92,6 +96,9 @@ def test_a_resaved_file_reads_like_the_clean_one(name):
     ("cells", "kind", "values"),
     [
         (["12%", "7.5 %", "-3%"], "number", [0.12, 0.075, -0.03]),
+        (["12 kg", "7.5kg", "3 KG", "9 kg"], "number", [12, 7.5, 3, 9]),
+        (["1st", "2nd", "3rd", "4th"], "category", ["1st", "2nd", "3rd", "4th"]),
+        (["ｍａｌｅ", "male", "male", "e\u0301", "é"], "category", ["male", "male", "male", "é", "é"]),
         (["1 234", "(5)", "−2"], "number", [1234, -5, -2]),
         (["1", "n/a", "?", "-", "#DIV/0!", "inf"], "number", [1, None, None, None, None, None]),
         (["4", "9", "oops", "2"], "number", [4, 9, None, 2]),
@@ -266,3 +273,19 @@ def test_the_wild_files_read_and_train(cli, shared):
         assert cli("train", path, "--target", target, "--effort", "fast", "--json")["task"] == entry["task"], entry[
             "file"
         ]
+
+
+def test_one_new_row_under_a_title_and_units(cli):
+    Path("old.csv").write_text(text(), "utf-8")
+    cli("train", "old.csv", "--hidden", 2)
+    Path("new.csv").write_text("".join(["New prices\n", HEADER, "-,m,-,$\n", BODY[1]]))
+    assert cli("predict", "old.bpnn", "new.csv", "--json")["rows"] == 1
+
+
+def test_matlab_test_inputs_go_by_position(cli):
+    inputs = [[1, 5, 3, 2, 9, 4], [7, 1, 8, 2, 6, 3]]
+    savemat("data.mat", {"P": inputs, "T": [[1.5, 6, 3, 2, 8, 4]], "P_test": inputs})
+    cli("train", "data.mat", "--hidden", 2)
+    assert cli("predict", "data.bpnn", "data.mat", "--sheet", "P_test", "--json") == cli(
+        "predict", "data.bpnn", "data.mat", "--json"
+    )

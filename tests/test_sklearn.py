@@ -172,6 +172,11 @@ def test_class_weight_finds_a_rare_class():
     assert balanced > 0.65
 
 
+def test_class_weight_must_name_a_class():
+    with pytest.raises(ValueError, match="class_weight names 'yes'"):
+        BPClassifier(2, class_weight={"yes": 5}).fit(*IRIS)
+
+
 def test_a_validation_set_of_ones_own():
     X, y = FRIEDMAN
     model = BPRegressor(8, solver="lm", random_state=0).fit(X[:200], y[:200], validation=(X[200:], y[200:]))

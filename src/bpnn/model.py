@@ -16,7 +16,7 @@ from bpnn.files import PathLike, read_file, write_file
 from bpnn.modelling import storage
 from bpnn.modelling.dataset import Dataset, Fit
 from bpnn.modelling.folding import folded, unfold
-from bpnn.modelling.frame import dense, label
+from bpnn.modelling.frame import Frame, dense, label
 from bpnn.modelling.landmarks import Landmarks
 from bpnn.modelling.predictor import Predictor
 from bpnn.modelling.settings import Settings
@@ -126,16 +126,29 @@ class Model:
             unnamed=unnamed,
         )
 
-    def read(self, source: PathLike | bytes, targets: bool = False, **given: Any) -> "Table":
+    def read(self, source: PathLike | bytes, **given: Any) -> "Table":
         from bpnn.tables.reading import read, read_bytes
 
-        hints = self.hints(targets, **given)
+        hints = self.hints(**given)
         return read_bytes(source, hints) if isinstance(source, bytes) else read(source, hints)
 
+    def _converted(self, X: Any, targets: bool = False) -> Any:
+        """What the reader did to the training table, such as taking −9999 for a gap, it does to any new one."""
+        styles = self.about.get("reading", {}).get("styles", {})
+        cleaned = any(
+            style.keys() - {"kind", "spellings"} or style["kind"] in ("date", "time") for style in styles.values()
+        )
+        if not (cleaned or isinstance(X, str | OsPathLike)):
+            return X
+        from bpnn.modelling.sources import as_table
+
+        if not (isinstance(X, str | OsPathLike) or hasattr(X, "get_columns")) and (X := Frame.of(X)).names is None:
+            self.predictor.schema.check_width(X)
+            X = replace(X, names=self.inputs)
+        return as_table(X, self.hints(targets)).frame
+
     def raw(self, X: Any) -> Any:
-        if isinstance(X, str | OsPathLike):
-            X = self.read(X).frame
-        return self.predictor.schema.raw(X)
+        return self.predictor.schema.raw(self._converted(X))
 
     def predict(self, X: Any) -> Array:
         """Labels, or numbers: (rows,) for one target and (rows, targets) for several."""
@@ -182,7 +195,7 @@ class Model:
         """The report for these rows. A notebook shows it, and `.save(path)` writes it. y may be left in X."""
         from bpnn.report.report import report_on_rows
 
-        X = self.read(X, targets=True).frame if isinstance(X, str | OsPathLike) else X
+        X = self._converted(X, targets=True)
         return report_on_rows(self.predictor, self.histories, self.about, self.landmarks, X, y, lang)
 
     def optimize(
@@ -267,7 +280,15 @@ class Model:
 
 def load(path: PathLike) -> Model:
     """Opens a model file. No code in it is run."""
-    return Model(**storage.load(path))
+    contents = storage.load(path)
+    try:  # a checksum shows up damage, but not a file that something else wrote
+        model = Model(**contents)
+        probe = np.nan_to_num(model.predictor.schema.bounds, posinf=0, neginf=0)
+        if np.isfinite(model.predictor.values(probe)).all():
+            return model
+    except (ValueError, TypeError, LookupError, AttributeError):
+        pass
+    raise BpnnError(f"{path} is damaged: its parts do not fit together. Train the model again.")
 
 
 def import_matlab(path: PathLike, inputs: list[str] | None = None, targets: list[str] | None = None) -> Model:

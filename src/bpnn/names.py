@@ -1,6 +1,7 @@
 """Tables of names: the one place where a user's word becomes a solver, a loss or a format."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from typing import TypeVar
@@ -8,6 +9,7 @@ from typing import TypeVar
 from bpnn.errors import BpnnError
 
 T = TypeVar("T")
+TRUTHS = {"false": "0", "true": "1"}
 
 
 def unknown(what: str, name: object, choices: Iterable[str]) -> BpnnError:
@@ -42,8 +44,8 @@ class Names(dict[str, T]):
 
 
 def loosely(text: str) -> str:
-    """What is left of a name or a label when letter case and spacing do not count."""
-    return " ".join(text.split()).casefold()
+    """What is left of a name or a label when case, spacing and Unicode form do not count."""
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
 
 
 def find_columns(wanted: Iterable[str | int], names: Sequence[str]) -> list[str]:

@@ -82,6 +82,12 @@ def on_cluster(address: str | None) -> AbstractContextManager[Any]:
     return connect(address)
 
 
+def is_parquet_folder(path: Path) -> bool:
+    if path.is_dir() and not any(path.rglob("*.parquet")):
+        raise BpnnError(f"{path} is a folder with no Parquet files. Name a table's file.")
+    return path.is_dir()
+
+
 def stem_of(file: Path) -> str:
     return Path((file.name or file.resolve().name).removesuffix(".gz")).stem
 

@@ -26,6 +26,7 @@ COMMANDS = {
     "compare": "Race error functions or solvers from the same starts.",
     "play": "Open the playground in a browser.",
 }
+OTHER_TOOLS = {"--epochs": "--max-iter", "--lr": "--learning-rate"}  # their names for our options
 
 
 def _version(asked: bool) -> None:
@@ -59,7 +60,13 @@ def run(args: list[str]) -> int:
     except BpnnError as error:
         message = str(error)
     except typer.TyperException as error:
+        if ours := OTHER_TOOLS.get(getattr(error, "option_name", "")):
+            error.possibilities = [ours]  # type: ignore[attr-defined]
         message = f"{error.format_message()} See bpnn {args[0] + ' ' if args[0] in COMMANDS else ''}--help."
+    except OSError as error:
+        if isinstance(error, BrokenPipeError):
+            raise
+        message = f"{error}."
     except MemoryError:
         message = "The job does not fit in memory. Use fewer rows or columns, or a smaller network."
     except (KeyboardInterrupt, typer.Abort):

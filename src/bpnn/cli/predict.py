@@ -6,7 +6,17 @@ from typing import Annotated, Any
 
 import typer
 
-from bpnn.cli.common import READING, Cluster, Json, ModelFile, TableFile, check_outputs, on_cluster, with_options
+from bpnn.cli.common import (
+    READING,
+    Cluster,
+    Json,
+    ModelFile,
+    TableFile,
+    check_outputs,
+    is_parquet_folder,
+    on_cluster,
+    with_options,
+)
 from bpnn.cli.display import note, print_json
 from bpnn.errors import BpnnError
 from bpnn.model import load
@@ -29,7 +39,7 @@ def command(
     reading: dict[str, Any],
 ) -> None:
     """Columns are matched by name. The rows keep their order and their own values."""
-    if file.is_dir():
+    if is_parquet_folder(file):
         from bpnn.workflows.folder import predict_folder
 
         if out is None:

@@ -9,6 +9,7 @@ import numpy as np
 import typer
 
 from bpnn.cli.common import Json, Lang, Seed, check_outputs
+from bpnn.cli.display import note
 from bpnn.documents.blocks import Heading, Table
 from bpnn.documents.formats import as_latex, as_markdown, as_text
 from bpnn.errors import BpnnError
@@ -75,7 +76,7 @@ def command(
         str | None, typer.Option(help="w1, w2, ...: all those into the first unit, then the next.")
     ] = None,
     biases: Annotated[
-        str | None, typer.Option(help="One per layer or one per unit. Default with your own sizes: 0.")
+        str | None, typer.Option(help="One per layer or one per unit. Default: the example's, or 0 for other sizes.")
     ] = None,
     x: Annotated[str | None, typer.Option("--input", help="As in 0.05,0.10.")] = None,
     target: Annotated[str | None, typer.Option(help="As in 0.01,0.99.")] = None,
@@ -111,6 +112,7 @@ def command(
         given = {name: _numbers(text, name) or usual.get(name) for name, text in typed.items()}
         if given["input"] is None or given["target"] is None:
             raise BpnnError("With your own sizes, give --input and --target too.")
+        note(["No --weights were given, so they are random."] * (given["weights"] is None))
         net = Network(shape, activation, output_activation or activation, steepness, random_state=seed)
         net = set_by_hand(net, given["weights"], given["biases"])
     taken = []

@@ -19,6 +19,7 @@ from bpnn.cli.common import (
     TableFile,
     Targets,
     check_outputs,
+    is_parquet_folder,
     on_cluster,
     stem_of,
     with_options,
@@ -31,7 +32,7 @@ from bpnn.kernels.losses import LOSSES
 from bpnn.modelling.settings import Settings, parse_hidden
 from bpnn.network.initialisers import INITIALISERS
 from bpnn.tables.reading import make_hints, read
-from bpnn.tables.writing import format_of, write_table
+from bpnn.tables.writing import FORMATS, format_of, write_table
 from bpnn.text import LANGUAGES
 from bpnn.training.solvers import SOLVERS
 from bpnn.workflows.table import Request, train_table
@@ -119,11 +120,13 @@ def command(
     out = out or Path(f"{stem_of(file)}.bpnn")
     page, lang = out.with_suffix(".html") if report and out.name else None, LANGUAGES.resolve(lang)
     test = testing["test"] = _share_or_file(testing["test"]) if "test" in testing else None
+    if out.suffix[1:].lower() in (*FORMATS, "xls", "txt", "html"):
+        raise BpnnError("--out names the model, as in m.bpnn. For a table of predictions, use --predictions.")
     check_outputs([out, page, predictions], [file, test if isinstance(test, Path) else None])
     if predictions:
         format_of(predictions)
     settings, hints = Settings.of(**general, **parse_network(network), random_state=seed), make_hints(reading)
-    if file.is_dir():
+    if is_parquet_folder(file):
         from bpnn.workflows.folder import train_folder
 
         if predictions:

@@ -69,7 +69,9 @@ def fit_partitions(rows: Partitions, settings: Settings, control: Control) -> Fi
         }
         training = given if named else loss | FIRST_FIT | {"max_iter": max(40, min(400, 2_000_000 // len(rows.sample)))}
         first = fit_dataset(
-            rows.sample, replace(settings, training=training, early_stopping=True, calibrate=True), control
+            rows.sample,
+            replace(settings, training=training, early_stopping=True, effort="normal", calibrate=True),
+            control,
         ).predictor
     if first and not named:
         solver = "lm" if first.teams[0].networks[0].weights.size <= LM_WEIGHTS else "lbfgs"

@@ -308,7 +308,7 @@ class Estimator(BaseEstimator):
         check_is_fitted(self)
         return self.model_.optimize(*goal, **options)
 
-    def report(self, X: Any, y: Any, lang: str = "en") -> "Page":
+    def report(self, X: Any, y: Any = None, lang: str = "en") -> "Page":
         """See `Model.report`."""
         check_is_fitted(self)
         return self.model_.report(X, y, lang)

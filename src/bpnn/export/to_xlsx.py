@@ -13,10 +13,10 @@ from bpnn.export.steps import Affine, Apply, Clip, Gaps, Join, Lookup, Mix, Prog
 from bpnn.kernels.activations import LEAK
 from bpnn.modelling.frame import label
 from bpnn.names import loosely
+from bpnn.tables.dates import DAYS_TO_1970
 from bpnn.tables.writing import write_cell
 
 ROWS, MOST_COLUMNS = 100, 3000
-DAYS_TO_1970 = 25_569  # from Excel's day zero
 FUNCTIONS = {
     "logistic": "0.5+0.5*TANH({0}/2)",
     "tanh": "TANH({0})",

@@ -73,8 +73,10 @@ class Dataset:
         classes, codes = np.unique(self.y, return_inverse=True)
         weights = np.ones(len(self)) if self.weights is None else self.weights
         if isinstance(class_weight, Mapping):
-            if self.classes is None and (strays := class_weight.keys() - set(classes.tolist())):
-                raise BpnnError(f"class_weight names {strays.pop()!r}, but the classes are {classes.tolist()}.")
+            known = (classes if self.classes is None else self.classes).tolist()
+            # As in scikit-learn, a spare key is fine if every class has one: a fold may lack a class.
+            if (strays := class_weight.keys() - set(known)) and set(known) - class_weight.keys():
+                raise BpnnError(f"class_weight names {strays.pop()!r}, but the classes are {known}.")
             factors = np.array([class_weight.get(name, 1.0) for name in classes.tolist()], float)
         else:
             factors = weights.sum() / len(classes) / np.maximum(np.bincount(codes, weights), 1e-300)

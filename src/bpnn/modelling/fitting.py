@@ -1,9 +1,11 @@
 """The one fit that every interface calls."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
 
+from bpnn.errors import BpnnWarning
 from bpnn.modelling.dataset import Dataset, Fit
 from bpnn.modelling.plain import fit_plain
 from bpnn.modelling.predictor import Predictor
@@ -32,6 +34,8 @@ def fit_dataset(
         data = data.with_classes().take(counted)
     if not (settings.plain or validation or previous):
         return fit_ensemble(data, settings, control)
+    if settings.effort != "normal":
+        warnings.warn("effort has no effect on one plain network, and is ignored.", BpnnWarning, stacklevel=4)
     if not isinstance(settings.hidden, range) or previous:
         return fit_plain(data, settings, control, validation, previous)
     size, table = search_sizes(data, settings, control)

@@ -14,6 +14,7 @@ from bpnn.modelling.frame import Frame
 from bpnn.modelling.splits import sample_rows
 from bpnn.modelling.targets import CLASSIFICATION, REGRESSION
 from bpnn.names import Names, find_columns
+from bpnn.tables.cells import MONTHS
 from bpnn.tables.table import Table, listed
 from bpnn.text import Text
 
@@ -56,6 +57,8 @@ def _guess_task(column: pl.Series) -> str:
 def find_targets(table: Table, wanted: str | Sequence[str] | None) -> list[str]:
     """By default the last column."""
     wanted = [wanted] if isinstance(wanted, str | int) else wanted
+    if not isinstance(wanted, list | tuple | None):
+        raise BpnnError("The target is a column's name. To pass X and y apart, use BPRegressor or BPClassifier.")
     usable = [name for name in table.frame.columns if table.styles[name]["kind"] != "ignored"]
     targets = find_columns(wanted, table.cells.columns) if wanted else table.outputs or usable[-1:]
     for name in targets:
@@ -129,6 +132,14 @@ def make_dataset(frame: pl.DataFrame, roles: Roles) -> Dataset:
     )
 
 
+def _month_numbers(column: pl.Series) -> pl.Series:
+    return (
+        column.str.to_lowercase()
+        .str.slice(0, 3)
+        .replace_strict(MONTHS, range(1, 13), default=None, return_dtype=pl.Float64)
+    )
+
+
 def find_moments(frame: pl.DataFrame) -> tuple[Array, list[str]] | None:
     """The rows' times in days, and their columns: a date and a time of day, or a year, a month and so on."""
     dates, times = (
@@ -139,9 +150,12 @@ def find_moments(frame: pl.DataFrame) -> tuple[Array, list[str]] | None:
         return np.sum(days, axis=0), [column.name for column in clocks]
     parts: list[pl.Series] = []
     for pattern, low, high in _CALENDAR:
-        found = [
-            c for c in frame if c.dtype.is_numeric() and re.fullmatch(pattern, c.name) and c.is_between(low, high).all()
-        ]
+        named = (
+            _month_numbers(column) if column.dtype == pl.String else column
+            for column in frame
+            if re.fullmatch(pattern, column.name)
+        )
+        found = [c for c in named if c.dtype.is_numeric() and c.count() and c.is_between(low, high).all()]
         if not found:
             break
         parts.append(found[0])

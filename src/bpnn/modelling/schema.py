@@ -10,7 +10,7 @@ import numpy as np
 from bpnn.arrays import Array
 from bpnn.errors import BpnnError
 from bpnn.modelling.frame import MICROSECONDS_A_DAY, Frame, blocks, dense, label
-from bpnn.names import find_columns, loosely, unknown
+from bpnn.names import TRUTHS, find_columns, loosely, unknown
 
 MARGIN = 0.05  # of a column's range
 
@@ -29,7 +29,9 @@ class Column:
     @cached_property
     def _codes(self) -> dict[str, int]:
         codes = list(enumerate(self.levels))
-        return {loosely(level): code for code, level in reversed(codes)} | {level: code for code, level in codes}
+        loose = {loosely(level): code for code, level in reversed(codes)}
+        truths = {digit: loose[word] for word, digit in TRUTHS.items() if word in loose}  # booleans arrive as numbers
+        return truths | loose | {level: code for code, level in codes}
 
     def raw(self, values: Array, levels: list[str] | None) -> Array:
         """From a frame's column of any kind."""
@@ -43,10 +45,14 @@ class Column:
 
     def _parse(self, text: str) -> float:
         try:
-            return np.datetime64(text, "us").astype(float) / MICROSECONDS_A_DAY if self.kind == "date" else float(text)
+            return (
+                np.datetime64(text, "us").astype(float) / MICROSECONDS_A_DAY
+                if self.kind == "date"
+                else float(TRUTHS.get(loosely(text), text))
+            )
         except ValueError:
             raise BpnnError(
-                f"Column {self.name!r} held {self.kind}s in training, but now has {text!r}. Correct or empty that cell."
+                f"Column {self.name!r} held {self.kind}s in training, but now has {text!r}. Give a plain {self.kind}."
             ) from None
 
     def show(self, value: float) -> Any:
@@ -129,20 +135,22 @@ class Schema:
         low, high = self.columns[index].low, self.columns[index].high
         return low - MARGIN * (high - low), high + MARGIN * (high - low)
 
-    def raw(self, table: Any) -> Any:
-        """The table's raw values in this schema's order. Columns go by name where both sides have names."""
-        frame = Frame.of(table)
-        width = frame.values.shape[1]
-        if self.named and frame.names is not None and frame.names != self.names:
-            sources = [self._find(name, frame.names) for name in self.names]
-        elif width != len(self.columns):
+    def check_width(self, frame: Frame) -> None:
+        if (width := frame.values.shape[1]) != len(self.columns):
             raise BpnnError(
                 f"X has {width} columns, but the model needs {len(self.columns)}: {', '.join(self.names[:20])}."
             )
-        elif not self.categories and not frame.levels:
-            return frame.values
+
+    def raw(self, table: Any) -> Any:
+        """The table's raw values in this schema's order. Columns go by name where both sides have names."""
+        frame = Frame.of(table)
+        if self.named and frame.names is not None and frame.names != self.names:
+            sources = [self._find(name, frame.names) for name in self.names]
         else:
-            sources = list(range(width))
+            self.check_width(frame)
+            if not self.categories and not frame.levels:
+                return frame.values
+            sources = list(range(len(self.columns)))
         result = np.empty((len(frame), len(sources)), order="F")
         for index, (column, source) in enumerate(zip(self.columns, sources, strict=True)):
             result[:, index] = column.raw(frame.column(source), frame.levels.get(source))

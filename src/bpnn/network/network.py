@@ -49,9 +49,8 @@ def _predictor(shape: Shape, few: bool) -> Callable[[Array, Array, Array], bool]
 def _per_layer(value: Any, count: int, name: str) -> list[Any]:
     values = [value] * count if np.ndim(value) == 0 else list(value)
     if len(values) != count:
-        raise BpnnError(
-            f"{name} has {len(values)} entries, but {count} layers need one. Give one for each, or one for all."
-        )
+        hint = " The output layer's is output_activation." * (name == "activation")
+        raise BpnnError(f"{name} has {len(values)} entries, and needs {count}, or one for all.{hint}")
     return values
 
 

@@ -55,7 +55,7 @@ def _designs(series: Series, seasons: list[int], given: dict[str, Any]) -> list[
     if given.get("log") and series.y.min() <= 0:
         raise BpnnError("Logarithms need a series that is above zero throughout. Leave --log out.")
     seasonal = [(season, how) for season in seasons if season > 1 for how in (False, True)]
-    choices: dict[str, list[Any]] = {
+    choices: dict[str, Any] = {
         "lags": sorted({2, min(12, max(3, len(series.y) // 10))}),
         "log": _log_choices(series.y),
         "difference": [False, True],

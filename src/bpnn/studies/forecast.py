@@ -168,6 +168,12 @@ def _clock(source: Source, frame: pl.DataFrame, targets: list[str], time: str | 
     return np.arange(1.0, frame.height + 1), False, []
 
 
+def _future_rows(future: Any, source: Source) -> pl.DataFrame:
+    """Each of its columns must be one of the series' own: a misspelt driver would silently count for nothing."""
+    frame = as_table(future, Hints(known=source.styles)).frame
+    return pl.DataFrame([column.alias(find_columns([column.name], source.frame.columns)[0]) for column in frame])
+
+
 def _driver_columns(column: pl.Series) -> list[Array]:
     """Numbers as they are; labels as a flag for each of the commonest few but the first."""
     if column.dtype != pl.String:
@@ -273,7 +279,7 @@ def forecast(
     if labels := [name for name in targets if frame[name].dtype == pl.String]:
         raise BpnnError(f"{labels[0]!r} holds labels, and a forecast needs numbers. Name another column with --target.")
     if future is not None:
-        frame = pl.concat([frame, as_table(future, Hints(known=source.styles)).frame], how="diagonal_relaxed")
+        frame = pl.concat([frame, _future_rows(future, source)], how="diagonal_relaxed")
     usable = [name for name in source.frame.columns if source.styles[name]["kind"] != "ignored"]
     frame = pl.DataFrame([frame[name] for name in usable])
     moments, are_dates, clock = _clock(source, frame[: source.frame.height], targets, time)
@@ -304,7 +310,7 @@ def forecast(
         name for name, columns in drivers.items() if columns and np.isfinite(columns[0][count : count + horizon]).all()
     ]
     for name in drivers.keys() - known:
-        if drivers[name] and (supplied := np.isfinite(drivers[name][0][count:]).sum()):
+        if drivers[name] and (supplied := np.isfinite(drivers[name][0][count:])).any():
             raise BpnnError(
                 f"{name!r} has future values for {supplied} of the {horizon} steps. "
                 "Give them all, or shorten --horizon."
@@ -314,6 +320,9 @@ def forecast(
         for name, y in series.items()
         if (gaps := np.isnan(y[:count])).any()
     ]
+    notes += ["No column of times was found, so the rows are taken in order, oldest first. --time names one."] * (
+        not clock
+    )
     notes += [f"Drivers known ahead: {listed(known)}."] * bool(known)
     notes += [f"Drivers known only from their past: {listed(name for name in drivers if name not in known)}."] * (
         len(drivers) > len(known)

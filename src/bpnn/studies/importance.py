@@ -34,7 +34,8 @@ def permutation_importance(predictor: Predictor, raw: Array, y: Array) -> dict[i
         raw[rows],
         targets.codes(y[rows])[:, None] == np.arange(len(targets.classes)) if targets.classes else y[rows],
     )
-    variance = np.maximum(truth.var(axis=0).sum() if targets.classes else truth.var(axis=0) * truth.shape[1], 1e-300)
+    variance = truth.var(axis=0).sum() if targets.classes else truth.var(axis=0) * truth.shape[1]
+    variance = np.where(variance > 0, variance, 1)
 
     def error(index: int | None) -> float:
         shuffled = block.copy()
@@ -63,7 +64,10 @@ def grid_of(predictor: Predictor, raw: Array, index: int, points: int) -> Array:
     if column.kind == "category":
         return np.arange(min(len(column.levels), 12), dtype=float)
     distinct = np.unique(values[values == values])
-    return distinct if len(distinct) <= 5 else np.linspace(*np.nanquantile(values, [0.01, 0.99]).tolist(), num=points)
+    if len(distinct) <= 5:
+        return distinct
+    low, high = np.nanquantile(values, [0.01, 0.99])
+    return np.linspace(low, high, points)
 
 
 def effect(predictor: Predictor, raw: Array, grids: dict[int, Array]) -> Array:

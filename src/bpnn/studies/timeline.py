@@ -26,7 +26,7 @@ class Timeline:
             return [int(tick) if tick.is_integer() else tick for tick in np.round(ticks.astype(float), 9).tolist()]
         ticks = ticks.round().astype(np.int64)
         if self.unit == "B":
-            return np.busday_offset("1970-01-01", ticks).astype(str).tolist()
+            return np.busday_offset(np.datetime64(0, "D"), ticks).astype(str).tolist()
         if self.month_ends:
             return ((ticks + 1).astype("M8[M]").astype("M8[D]") - 1).astype(str).tolist()
         moments = ticks.astype(f"M8[{self.unit}]")

@@ -28,7 +28,7 @@ WORDS = {
         "A {sizes} network ({activations}), {loss} error, η = {rate:g}.",
         "{sizes} 网络（{activations}），{loss} 误差，η = {rate:g}。",
     ),
-    "given": ("Input {x}, target {target}.", "输入 {x}，目标 {target}。"),
+    "given": ("Input {x}, target {target}, biases {biases}.", "输入 {x}，目标 {target}，偏置 {biases}。"),
     "forward": ("Forward pass", "前向传播"),
     "error": ("Error", "误差"),
     "backward": ("Backward pass: δ = ∂E/∂net", "误差反传：δ = ∂E/∂net"),
@@ -157,8 +157,10 @@ class Trace:
         backwards = [unit for layer in reversed(self.layers) for unit in units if unit[1] is layer]
         links = [link for link in self.links() if link[2] is not None or self.update_biases]
         names = [self.units(index) for index in (*indices, -1)]
-        x, target = (
-            "(" + ", ".join(figure(float(value), DIGITS) for value in values) + ")" for values in (self.x, self.target)
+        biases = np.concatenate([layer.biases for layer in self.layers])[:MOST_LINES]
+        x, target, shown = (
+            "(" + ", ".join(figure(float(value), DIGITS) for value in values) + ")"
+            for values in (self.x, self.target, biases)
         )
         outputs = zip(names[-2], self.target.tolist(), self.layers[-1].out.tolist(), self.errors.tolist(), strict=True)
         intro = say(
@@ -169,7 +171,7 @@ class Trace:
             rate=self.learning_rate,
         )
         blocks: list[Block] = [
-            Paragraph(f"{intro} {say('given', x=x, target=target)}"),
+            Paragraph(f"{intro}\n{say('given', x=x, target=target, biases=shown)}"),
             Heading(say("forward")),
             Table(
                 [[say("unit"), "net", "out"], *([name, float(at.net[j]), float(at.out[j])] for name, at, j in units)],

@@ -5,16 +5,16 @@ import re
 import polars as pl
 
 from bpnn.errors import BpnnError
-from bpnn.names import find_columns, loosely
+from bpnn.names import TRUTHS, find_columns, loosely
 from bpnn.tables.cells import GAPS, GAPS_AMONG_LABELS, kind_of
-from bpnn.tables.dates import parse_dates, parse_times
+from bpnn.tables.dates import numbers_as_dates, parse_dates, parse_times
 from bpnn.tables.header import looks_like_id
-from bpnn.tables.numbers import bare, decimal_mark, gap_codes, parse_numbers
+from bpnn.tables.numbers import bare, decimal_mark, gap_codes, parse_numbers, without_unit
 from bpnn.tables.table import Hints, Style, listed
 from bpnn.text import Text
 
 SAMPLE = 200
-_DATE_NAME = re.compile(r"(?i).*(date|datum|day|日期).*")
+_DATE_NAME = re.compile(r"(?i)(?<![a-z])(date|datum|day|month|period)(?![a-z])|日期|年月")
 
 
 class Converter:
@@ -82,12 +82,9 @@ class Converter:
         sample = column.drop_nulls().head(SAMPLE)
         if wanted == "category" or (wanted is None and _is_code(sample)):
             return self._labels(column)
-        if (
-            (wanted == "date" or (wanted is None and _DATE_NAME.match(name)))
-            and sample.len()
-            and sample.str.contains(r"^(19|20)\d\d[01]\d[0-3]\d$").all()
-        ):
-            return self._cleaned(column.str.replace(r"^(\d{4})(\d\d)", "${1}-${2}-"), "date")
+        dated = wanted == "date" or (wanted is None and _DATE_NAME.search(name))
+        if dated and (written := numbers_as_dates(column, sample)) is not None:
+            return self._cleaned(written, "date")
         may_be_grouped = (self.mark or self._expected(name).get("decimal")) == "," and not self.typed
         if (
             cast.null_count() == column.null_count()
@@ -105,8 +102,10 @@ class Converter:
         name, style, expected = column.name, self.styles[column.name], self._expected(column.name)
         distinct, counts = column.drop_nulls().alias("cell").value_counts().sort("cell").get_columns()
         text = distinct.str.normalize("NFKC").str.strip_chars().str.to_lowercase()
+        text = text.replace(TRUTHS) if wanted == "number" else text
         real = ~text.is_in(GAPS | self.marks)
         distinct, counts, text = distinct.filter(real), counts.filter(real), text.filter(real)
+        text, unit = without_unit(text) if wanted == "number" or (not wanted and len(text) > 3) else (text, None)
         looks = pl.Series([kind_of(cell) for cell in text.gather_every(max(1, len(text) // SAMPLE))], dtype=pl.String)
         kind = wanted or max(("number", "date", "time"), key=lambda kind: (looks == kind).sum())
         if not wanted and not (looks == kind).any() and text.len():
@@ -133,6 +132,8 @@ class Converter:
                     f"{name!r} 中有 {strays:,} 个单元格无法识别，视为缺失：{words}。",
                 )
             )
+        if unit:
+            self._check_unit(name, unit)
         style["kind"] = kind
         return (
             column.replace_strict(distinct, values, default=None, return_dtype=values.dtype)
@@ -140,11 +141,25 @@ class Converter:
             else pl.Series([None] * len(column), dtype=values.dtype)
         )
 
+    def _check_unit(self, name: str, unit: str) -> None:
+        if unit != (before := self._expected(name).get("unit", unit)):
+            raise BpnnError(f"Column {name!r} was in {before} in training, but is now in {unit}. Convert it.")
+        self.styles[name]["unit"] = unit
+        self.notes.append(
+            Text(f"Read {name!r} as numbers, without the unit {unit}.", f"{name!r} 已去掉单位 {unit}，按数值读取。")
+        )
+
     def _labels(self, column: pl.Series) -> pl.Series:
         """Spellings that differ only in case or spaces become the commonest of them."""
         spellings = column.drop_nulls().alias("cell").value_counts().sort("count", "cell", descending=[True, False])
-        tidy = pl.col("cell").str.replace_all(r"\s+", " ").str.strip_chars().str.replace(r"^(-?\d+)\.0+$", "${1}")
-        spellings = spellings.with_columns(tidy=tidy, key=tidy.str.to_lowercase()).filter(
+        tidy = (
+            pl.col("cell")
+            .str.normalize("NFC")
+            .str.replace_all(r"\s+", " ")
+            .str.strip_chars()
+            .str.replace(r"^(-?\d+)\.0+$", "${1}")
+        )
+        spellings = spellings.with_columns(tidy=tidy, key=tidy.str.normalize("NFKC").str.to_lowercase()).filter(
             ~pl.col("key").is_in(GAPS_AMONG_LABELS | self.marks)
         )
         spellings = spellings.with_columns(label=pl.col("tidy").first().over("key"))

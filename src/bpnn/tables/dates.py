@@ -5,6 +5,7 @@ import polars as pl
 from bpnn.errors import BpnnError
 from bpnn.tables.cells import CLOCK, DATES, MONTHS
 
+DAYS_TO_1970 = 25_569  # from a spreadsheet's day zero
 ORDERS = ("dmy", "mdy", "ymd")
 _PARTS = ("year", "month", "day", "quarter", "first", "mark", "middle", "hour", "minute", "second", "half")
 
@@ -33,6 +34,18 @@ def _since_midnight() -> pl.Expr:
 def parse_times(text: pl.Series) -> pl.Series:
     microseconds = _parts(text, f"^{CLOCK}$").select(_since_midnight()).to_series()
     return (microseconds * 1000).cast(pl.Time, strict=False)
+
+
+def numbers_as_dates(column: pl.Series, sample: pl.Series) -> pl.Series | None:
+    """20200131, 202001 or a spreadsheet's day number from 1954 to 2064, written out. None for other cells."""
+    if sample.len() and sample.str.contains(r"^(19|20)\d\d[01]\d[0-3]\d$").all():
+        return column.str.replace(r"^(\d{4})(\d\d)", "${1}-${2}-")
+    if sample.len() and sample.str.contains(r"^(19|20)\d\d(0[1-9]|1[0-2])$").all():
+        return column.str.replace(r"^(\d{4})", "${1}-")
+    if sample.len() and sample.str.contains(r"^[2-5]\d{4}(\.\d+)?$").all():
+        seconds = ((column.cast(pl.Float64, strict=False) - DAYS_TO_1970) * 86_400).round().cast(pl.Int64, strict=False)
+        return (1000 * seconds).cast(pl.Datetime("ms")).cast(pl.String).fill_null(column)
+    return None
 
 
 def _order(name: str, text: pl.Series, parts: pl.DataFrame, given: str | None, usual: str | None) -> str | None:

@@ -37,7 +37,7 @@ def counts_up(row: Cells, has_words: bool) -> bool:
     )
 
 
-def _is_units(row: Cells) -> bool:
+def is_units(row: Cells) -> bool:
     words = [cell.strip() for cell in row if cell and cell.strip()]
     return 2 * sum(bool(_UNIT.fullmatch(word)) for word in words) >= len(words) > 0
 
@@ -65,7 +65,7 @@ def header_names(
             and len(headings) >= len(subheadings)
             and all(kind_of(cell) in ("word", "gap") for cell in headings)
         )
-        if covers and (_is_units(lower) or headings[0][0] == subheadings[0][0] == "#"):
+        if covers and (is_units(lower) or headings[0][0] == subheadings[0][0] == "#"):
             names, lower, used = list(upper), upper, [last - 1]
         elif len(headings) > 1 and (
             len(set(subheadings)) < len(subheadings) or any(a and not b for a, b in zip(upper, lower, strict=True))

@@ -9,15 +9,15 @@ import polars as pl
 from bpnn.errors import BpnnError
 from bpnn.names import loosely
 from bpnn.tables.cells import kind_of
-from bpnn.tables.header import Cells, counts_up, header_names, looks_like_id, unique_names
+from bpnn.tables.header import Cells, counts_up, header_names, is_units, looks_like_id, unique_names
 from bpnn.tables.table import Grid, Hints, listed
 from bpnn.text import Text
 
 SAMPLE_CELLS = 4000  # looked at from each end, in 12 to 60 rows
 VALUES = ("number", "date", "time")
 SUMMARY = re.compile(
-    r"(grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|median|min(imum)?|max(imum)?|std\.?( ?dev)?|stdev|sd|count"
-    r"|[合总小]计|总和|平均值?|均值|最[大小]值|标准差|方差"
+    r"(grand |sub)?totals?|sum|summe|ergebnis|gesamt|mean|average|avg|median|min(imum)?|max(imum)?|std\.?( ?dev)?|stdev|sd|count"
+    r"|[合总小]计|汇总|总和|平均值?|均值|最[大小]值|标准差|方差"
 )
 
 
@@ -71,15 +71,21 @@ class Profile:
 
 def _first_data_row(looks: list[Look], profile: Profile, hints: Hints) -> int:
     known = {loosely(name) for name in hints.known}
+    has_values = sum(style["kind"] in VALUES for style in hints.known.values()) > 1
     for index, look in enumerate(looks):
         if (
             known
             and 2 * sum(loosely(cell or "") in known for cell in look.cells) > max(look.filled, 1)
             and profile.is_wide(look)
         ):
-            return next(
-                (i for i in range(index + 1, len(looks)) if looks[i].misfits <= looks[i].fits or looks[i].misfits < 2),
-                len(looks),
+            below = looks[index + 1 : index + 2]
+            return (
+                index
+                + 1
+                + any(
+                    is_units(row.cells) and not set(map(kind_of, row.cells)) & set(VALUES) and has_values
+                    for row in below
+                )
             )
     if not profile.fits:  # all words: the first wide row is the header, unless its words recur as labels
         index = next((i for i, look in enumerate(looks) if profile.is_wide(look)), 0)
@@ -163,6 +169,20 @@ def _inner_remarks(body: pl.DataFrame, profile: Profile, header: Cells | None) -
     ]
 
 
+def _subtotals(body: pl.DataFrame, profile: Profile) -> list[int]:
+    """Rows labelled as the subtotal of those above. A bare "Total" in a full row may be an ordinary label."""
+    found: set[int] = set()
+    for index in [k for k, kind in enumerate(profile.kinds) if kind == "word"][:3]:
+        labels = body.to_series(index)
+        for place in labels.str.contains(r"(?i)(total|summe|ergebnis|[小合]计|汇总):?\s*$").arg_true().head(5000):
+            text, above = (loosely(labels[row] or "") for row in (place, max(0, place - 1)))
+            named = bool(above) and text != above and SUMMARY.fullmatch(text.removeprefix(above).strip(" :"))
+            sparse = profile.look(body.row(place)).filled < profile.filled and SUMMARY.fullmatch(text)
+            if place and ((named and text.startswith(above)) or sparse or text in ("subtotal", "小计")):
+                found.add(place)
+    return sorted(found)
+
+
 def find_table(grid: Grid, hints: Hints) -> tuple[pl.DataFrame, bool, list[str]]:
     """The table's cells under their names, whether the file names them, and notes."""
     cells = pl.DataFrame(
@@ -205,11 +225,11 @@ def find_table(grid: Grid, hints: Hints) -> tuple[pl.DataFrame, bool, list[str]]
             )
         )
         body, lines = body[:-footer], lines[:-footer]
-    if body.height and (remarks := _inner_remarks(body, profile, header)):
+    if body.height and (remarks := sorted({*_inner_remarks(body, profile, header), *_subtotals(body, profile)})):
         notes.append(
             Text(
-                f"Left out titles or repeated headers on line(s) {listed(lines[remarks])}.",
-                f"已略去第 {listed(lines[remarks])} 行的标题或重复表头。",
+                f"Left out titles, subtotals or repeated headers on line(s) {listed(lines[remarks])}.",
+                f"已略去第 {listed(lines[remarks])} 行的标题、小计或重复表头。",
             )
         )
         kept = ~pl.int_range(body.height, eager=True).is_in(remarks)

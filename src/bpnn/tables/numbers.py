@@ -24,6 +24,14 @@ def bare(text: pl.Series) -> pl.Series:
     return text.str.replace(r"^\(([\d.,]+)\)$", "-${1}")
 
 
+def without_unit(text: pl.Series) -> tuple[pl.Series, str | None]:
+    """If most cells end in one and the same unit, as in 12 kg, drops it."""
+    units = text.str.extract(r"^[-+−]?\d[\d.,]* ?([^\d\s.,:%$€£¥-][^\d\s]{0,6}[23]?)$").drop_nulls()
+    if 2 * len(units) <= len(text) or units.n_unique() > 1:
+        return text, None
+    return text.str.strip_suffix(units[0]).str.strip_chars(), units[0]
+
+
 def decimal_mark(text: pl.Series) -> str | None:
     """The mark that these cells prove, if any."""
     commas, points = (int(text.str.contains(_PROOF.format(*marks)).sum()) for marks in ((",", r"\."), (r"\.", ",")))

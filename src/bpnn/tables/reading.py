@@ -76,6 +76,8 @@ def read_bytes(data: bytes, hints: Hints) -> Table:
         return convert(pl.DataFrame(dict(zip(unique_names(parquet.columns), parquet, strict=True))), hints)
     if data.startswith((b"MATLAB 5", b"MATLAB 7")):
         cells, outputs, notes = read_matlab(data, hints.sheet)
+        if hints.known.keys().isdisjoint(cells.columns):  # P_test stands for P
+            cells.columns = next((list(names) for names in hints.unnamed if len(names) == cells.width), cells.columns)
         return convert(cells, hints, notes, outputs=outputs)
     grid = read_workbook(data, hints) if data.startswith(WORKBOOKS) else read_text(data, hints)
     cells, has_header, notes = find_table(grid, hints)
