@@ -66,6 +66,8 @@ def test_any_shape_matches_the_oracle(sizes, rows, hidden, dtype):
     rng = np.random.default_rng(rows)
     net = bpnn.Network(sizes, hidden, dtype=dtype, random_state=0)
     X, Y = rng.normal(size=(rows, sizes[0])).astype(dtype), rng.normal(size=(rows, sizes[-1])).astype(dtype)
+    near_a_kink = (abs(np.hstack(oracle.forward(net, net.weights, X)[0])) < 1e-5).any(axis=1)
+    X[near_a_kink] += 0.1  # there, rounding could pick the other slope
     tolerance = 2e-4 if dtype == "float32" else 1e-11
     assert_allclose(net.predict(X), oracle.forward(net, net.weights, X)[1][-1], atol=tolerance)
     assert_allclose(

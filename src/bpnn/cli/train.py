@@ -120,9 +120,9 @@ def command(
     out = out or Path(f"{stem_of(file)}.bpnn")
     page, lang = out.with_suffix(".html") if report and out.name else None, LANGUAGES.resolve(lang)
     test = testing["test"] = _share_or_file(testing["test"]) if "test" in testing else None
+    check_outputs([out, page, predictions], [file, test if isinstance(test, Path) else None])
     if out.suffix[1:].lower() in (*FORMATS, "xls", "txt", "html"):
         raise BpnnError("--out names the model, as in m.bpnn. For a table of predictions, use --predictions.")
-    check_outputs([out, page, predictions], [file, test if isinstance(test, Path) else None])
     if predictions:
         format_of(predictions)
     settings, hints = Settings.of(**general, **parse_network(network), random_state=seed), make_hints(reading)

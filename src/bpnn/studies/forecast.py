@@ -311,9 +311,9 @@ def forecast(
     ]
     for name in drivers.keys() - known:
         if drivers[name] and (supplied := np.isfinite(drivers[name][0][count:])).any():
+            lacking = name_gaps(np.r_[np.zeros(count, bool), ~supplied[:horizon]], line)
             raise BpnnError(
-                f"{name!r} has future values for {supplied} of the {horizon} steps. "
-                "Give them all, or shorten --horizon."
+                f"{name!r} has future values, but none for {lacking}. Give those too, or shorten --horizon."
             )
     notes += remarks + [
         f"{name!r} has no value at {name_gaps(gaps, line)}; those steps were bridged."

@@ -16,7 +16,8 @@ from bpnn.text import Text
 SAMPLE_CELLS = 4000  # looked at from each end, in 12 to 60 rows
 VALUES = ("number", "date", "time")
 SUMMARY = re.compile(
-    r"(grand |sub)?totals?|sum|summe|ergebnis|gesamt|mean|average|avg|median|min(imum)?|max(imum)?|std\.?( ?dev)?|stdev|sd|count"
+    r"(grand |sub)?totals?|sum|summe|ergebnis|gesamt"
+    r"|mean|average|avg|median|min(imum)?|max(imum)?|std\.?( ?dev)?|stdev|sd|count"
     r"|[合总小]计|汇总|总和|平均值?|均值|最[大小]值|标准差|方差"
 )
 
