@@ -27,6 +27,7 @@ from bpnn.modelling import recipe
 ABLATIONS = {
     "bayes": {"_bayes": lambda *_: None},
     "ramp_inputs": {"RECIPES": tuple(replace(one, ramps=0) for one in recipe.RECIPES)},
+    "screened": {"ROWS_A_COLUMN": 0},
     "repeats": {"FEW_ROWS": 0},
 } | {one.name: {"RECIPES": tuple(other for other in recipe.RECIPES if other is not one)} for one in recipe.RECIPES}
 

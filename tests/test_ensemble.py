@@ -37,6 +37,12 @@ def test_more_columns_than_rows(rng):
     assert BPRegressor(random_state=0).fit(X[:80], y[:80]).score(X[80:], y[80:]) > 0.9
 
 
+def test_a_few_columns_out_of_hundreds(rng):
+    X = rng.normal(size=(320, 400))
+    y = 2 * X[:, 7] - X[:, 100] + abs(X[:, 300]) + rng.normal(0, 0.1, 320)
+    assert BPRegressor(random_state=0).fit(X[:120], y[:120]).score(X[120:], y[120:]) > 0.85
+
+
 def test_a_line_goes_on_beyond_the_data(rng):
     x = rng.uniform(0, 10, (300, 1))
     model = BPRegressor(random_state=0).fit(x, 2 * x[:, 0] + 1 + rng.normal(0, 1, 300))

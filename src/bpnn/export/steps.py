@@ -130,3 +130,8 @@ class Program:
             if isinstance(step, Affine | Lookup)
         )
         return sum(array.size for array in arrays)
+
+
+def wrapped(numbers: list[str], indent: str) -> str:
+    """Separated by commas, five to a line."""
+    return f",\n{indent}".join(", ".join(numbers[start : start + 5]) for start in range(0, len(numbers), 5))

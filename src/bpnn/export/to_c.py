@@ -1,11 +1,24 @@
 """One C99 file, with no allocation and no header but math.h."""
 
-import textwrap
 from typing import Any
 
 import numpy as np
 
-from bpnn.export.steps import Affine, Apply, Clip, Gaps, Join, Lookup, Mix, Program, Rescale, Squash, Step, Take
+from bpnn.export.steps import (
+    Affine,
+    Apply,
+    Clip,
+    Gaps,
+    Join,
+    Lookup,
+    Mix,
+    Program,
+    Rescale,
+    Squash,
+    Step,
+    Take,
+    wrapped,
+)
 from bpnn.kernels.activations import LEAK
 from bpnn.modelling.frame import label
 
@@ -60,11 +73,7 @@ def _string(text: str) -> str:
 
 
 def _array(kind: str, name: str, items: list[str]) -> str:
-    body = (
-        "\n    ".join(f"{item}," for item in items)
-        if "char" in kind
-        else textwrap.fill(", ".join(items), 116, subsequent_indent="    ")
-    )
+    body = "\n    ".join(f"{item}," for item in items) if "char" in kind else wrapped(items, "    ")
     return f"{kind} {name}[{len(items)}] = {{\n    {body}\n}};\n"
 
 

@@ -1,11 +1,24 @@
 """One readable Python file that needs only NumPy."""
 
-import textwrap
 from typing import Any
 
 import numpy as np
 
-from bpnn.export.steps import Affine, Apply, Clip, Gaps, Join, Lookup, Mix, Program, Rescale, Squash, Step, Take
+from bpnn.export.steps import (
+    Affine,
+    Apply,
+    Clip,
+    Gaps,
+    Join,
+    Lookup,
+    Mix,
+    Program,
+    Rescale,
+    Squash,
+    Step,
+    Take,
+    wrapped,
+)
 from bpnn.kernels.activations import LEAK
 
 FUNCTIONS = {
@@ -112,10 +125,7 @@ def write(program: Program) -> str:
     def keep(role: str, value: Any) -> str:
         name, text = f"{role.upper()}_{len(constants) + 1}", repr(value)
         if isinstance(value, np.ndarray):
-            lines = [
-                textwrap.fill(f"[{', '.join(map(str, row))}],", 116, subsequent_indent="     ")
-                for row in np.atleast_2d(value)
-            ]
+            lines = [f"[{wrapped(list(map(str, row)), ' ' * 5)}]," for row in np.atleast_2d(value)]
             text = (
                 f"np.array({lines[0][:-1]})" if value.ndim == 1 else "np.array([\n    " + "\n    ".join(lines) + "\n])"
             )

@@ -62,6 +62,19 @@ RECIPES = (
         dropout=0.05,
     ),
 )
+SCREENED = Recipe(
+    "screened",
+    Text(
+        "two layers on the few columns that stand out, for tables with many idle ones",
+        "两个隐层，只使用筛选出的少数几列，适合无关列较多的数据",
+    ),
+    hidden=(32, 32),
+    ramps=4,
+    epochs=96,
+    rate=0.03,
+    decay=0.1,
+    screened=True,
+)
 BAYES = Recipe(
     "bayes",
     Text(
@@ -80,7 +93,8 @@ MEAN = Recipe(
     epochs=0,
 )
 EFFORTS = {"fast": (0.4, 3, 1), "normal": (1.0, 5, 1), "best": (2.0, 8, 2)}  # epochs, folds, repeats
-ABOUT = {recipe.name: recipe.about for recipe in (*RECIPES, BAYES, MEAN)}
+ABOUT = {recipe.name: recipe.about for recipe in (*RECIPES, SCREENED, BAYES, MEAN)}
+FEWEST_COLUMNS, ROWS_A_COLUMN = 15, 100  # with fewer columns, or more rows, screening gains little
 FEW_ROWS, MANY_ROWS = 400, 100_000
 
 
@@ -124,7 +138,11 @@ def fit_ensemble(data: Dataset, settings: Settings, control: Control) -> Fit:
         control,
         deadline,
     )
-    control.plan(len(folds) * (len(RECIPES) + 1))
+    recipes = [
+        *RECIPES,
+        *[SCREENED] * (len(schema.columns) >= FEWEST_COLUMNS and len(data) < ROWS_A_COLUMN * len(schema.columns)),
+    ]
+    control.plan(len(folds) * (len(recipes) + 1))
 
     if data.task == REGRESSION and (strays := stray_rows(data.y, job, RECIPES[0])).any():
         notes.append(
@@ -139,9 +157,9 @@ def fit_ensemble(data: Dataset, settings: Settings, control: Control) -> Fit:
         job = replace(job, Y=targets.encode(data.y, np.float32), weights=kept)
 
     entries = [job.train(MEAN, 0, 1)]
-    for index, recipe in enumerate(RECIPES):
+    for index, recipe in enumerate(recipes):
         if index == 0 or job.has_time:
-            entries.append(job.train(recipe, EFFORTS[settings.effort][0], len(RECIPES) + 0.5 - index))
+            entries.append(job.train(recipe, EFFORTS[settings.effort][0], len(recipes) + 0.5 - index))
     if job.has_time and (bayes := _bayes(job, min(entries, key=job.error))):
         entries.append(bayes)
 

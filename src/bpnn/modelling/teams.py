@@ -12,6 +12,7 @@ from bpnn.modelling.encoding import count_features, learn_features, robust_lines
 from bpnn.modelling.features import Features
 from bpnn.modelling.predictor import Team
 from bpnn.modelling.schema import Schema
+from bpnn.modelling.screening import screen
 from bpnn.modelling.settings import Settings
 from bpnn.modelling.splits import Split, sample_rows
 from bpnn.network.network import Network
@@ -43,6 +44,7 @@ class Recipe:
     rate: float = 0.01
     decay: float = 0.0
     dropout: float = 0.0
+    screened: bool = False  # each member sees only the columns that stand out in its own training rows
 
 
 @dataclass
@@ -149,7 +151,13 @@ class Job:
             time_limit=seconds,
         )
         tasks = [
-            (net, train, held, replace(options, random_state=self.settings.random_state + member))
+            (
+                net,
+                train,
+                held,
+                features.sources if recipe.screened else None,
+                replace(options, random_state=self.settings.random_state + member),
+            )
             for member, (net, (train, held)) in enumerate(zip(nets, self.folds, strict=True))
         ]
         weights, outputs, histories = zip(
@@ -196,18 +204,42 @@ def _loss(outputs: Array, Y: Array, output: str) -> float:
 
 
 def _member(
-    net: Network, train: Array, held: Array, options: Options, samples: Samples, marks: list[int], control: Control
+    net: Network,
+    train: Array,
+    held: Array,
+    sources: Array | None,
+    options: Options,
+    samples: Samples,
+    marks: list[int],
+    control: Control,
 ) -> tuple[list[Array], list[Array], History]:
-    """The weights and held-out outputs at each mark. A run that is cut short repeats its last."""
-    net, snapshots = net.copy(), []
-    history = train_samples(
-        net, samples.only(train), None, options, control, lambda _: snapshots.append(net.weights.copy()), marks
-    )
-    snapshots += [net.weights.copy()] * (len(marks) - len(snapshots))
-    X, outputs = samples.X[held], []
-    for weights in snapshots:
-        net.weights[:] = weights
+    """The weights and held-out outputs at each mark. A run that is cut short repeats its last.
+
+    Given each feature's `sources`, a narrower network trains on the screened ones, and the others' weights are 0.
+    """
+    whole, net, places = net.copy(), net.copy(), np.arange(net.weights.size)
+    if sources is not None:
+        kept = screen(samples.X, samples.Y, sources, train)
+        places = np.concatenate([net.split(places)[0][kept].ravel(), places[net.coefs[0].size :]])
+        net = Network(
+            (len(kept), *net.sizes[1:]),
+            net.activations[:-1],
+            net.activations[-1],
+            dtype=net.dtype,
+            random_state=options.random_state,
+        )
+        net.split(net.weights)[-1][:], whole.coefs[0][:] = whole.split(whole.weights)[-1], 0
+        samples = replace(samples, X=np.ascontiguousarray(samples.X[:, kept]))
+    X, snapshots, outputs = samples.X[held], [], []
+
+    def note(_: History | None = None) -> None:
+        whole.weights[places] = net.weights
+        snapshots.append(whole.weights.copy())
         outputs.append(net.predict(X, 1))
+
+    history = train_samples(net, samples.only(train), None, options, control, note, marks)
+    while len(snapshots) < len(marks):
+        note()
     return snapshots, outputs, history
 
 

@@ -13,7 +13,7 @@ from bpnn.documents.page import Page
 from bpnn.errors import BpnnError
 from bpnn.kernels.losses import LOSSES
 from bpnn.modelling.dataset import Dataset
-from bpnn.modelling.encoding import learn_features, standard_lines
+from bpnn.modelling.encoding import count_features, learn_features, standard_lines
 from bpnn.modelling.plan import make_plan
 from bpnn.modelling.predictor import Predictor, Team
 from bpnn.modelling.roles import assign_roles, labelled_rows, make_dataset
@@ -33,7 +33,7 @@ from bpnn.training.samples import Samples, check_targets
 from bpnn.training.solvers import SOLVERS
 
 CORNERS = np.array([[-1.0, -1], [-1, 1], [1, -1], [1, 1]])
-MOST_ROWS = 2000
+MOST_ROWS, FEWEST_ROWS, MOST_CELLS = 2000, 200, 40_000  # a race is hundreds of runs, so a wide table gives fewer rows
 Rivals = dict[str, dict[str, Any]]
 
 
@@ -261,7 +261,14 @@ def compare(
     roles = assign_roles(source, target, task, None)
     frame = source.frame[labelled_rows(source.frame, roles.targets)]
     data = make_dataset(frame, roles).with_classes()
+    most = int(
+        np.clip(
+            MOST_CELLS // (count_features(Schema.learn(data.frame)) + 3 * data.targets(settings).width),
+            FEWEST_ROWS,
+            MOST_ROWS,
+        )
+    )
     train, test = (
-        rows[sample_rows(len(rows), MOST_ROWS)] for rows in make_plan(data, frame, 0.2, None, False, starts[0]).folds[0]
+        rows[sample_rows(len(rows), most)] for rows in make_plan(data, frame, 0.2, None, False, starts[0]).folds[0]
     )
     return Comparison([_on_table(data.take(train), data.take(test), rivals, starts, settings, control)])
