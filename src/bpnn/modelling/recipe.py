@@ -55,7 +55,7 @@ RECIPES = (
     Recipe(
         "smooth",
         Text("three layers on the inputs as they are, for smooth interactions", "三个隐层，适合平滑的交互作用"),
-        hidden=(96, 96, 96),
+        hidden=(96, 64, 64),
         epochs=128,
         rate=0.02,
         decay=0.05,
