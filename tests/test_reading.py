@@ -63,6 +63,8 @@ SAME = {
     "thousands marks": text("\t", "%m/%d/%Y", "{:,}".format),
     "currency": text("|", "%d %b %Y", "${:,}".format),
     "aligned": text(" ", "%Y/%m/%d").replace(" ", "    "),
+    "CRLF": text(end="\r\n", top="\r\nTitle\r\n", number=german),
+    "aligned CRLF": text(" ", end="\r\n"),
     "bare CR": text(end="\r", date="%B %d, %Y"),
     "compact dates": text(date="%Y%m%d"),
     "day numbers": re.sub(r"2021-03-(\d\d)", lambda day: str(44255 + int(day[1])), text()),

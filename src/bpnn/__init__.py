@@ -16,7 +16,7 @@ _HOMES = {
     "Network": "network.network",
     "compare": "studies.compare",
     "trace": "studies.trace",
-    "forecast": "studies.forecast",
+    "forecast": "studies.forecasting.forecast",
     "fit": "workflows.table",
     "import_matlab": "model",
     "load": "model",
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from bpnn.model import load as load
     from bpnn.network.network import Network as Network
     from bpnn.studies.compare import compare as compare
-    from bpnn.studies.forecast import forecast as forecast
+    from bpnn.studies.forecasting.forecast import forecast as forecast
     from bpnn.studies.trace import trace as trace
     from bpnn.tables.reading import read_table as read_table
     from bpnn.training.history import History as History

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, is_classifier
-from sklearn.utils import check_array, check_consistent_length, check_random_state
+from sklearn.base import is_classifier
+from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bpnn.arrays import Array, as_weights
 from bpnn.errors import BpnnError, BpnnWarning
+from bpnn.estimators.parameters import Parameters
 from bpnn.files import PathLike
 from bpnn.model import Model
 from bpnn.modelling.dataset import Dataset, Fit
@@ -26,14 +27,6 @@ from bpnn.training.control import Control
 if TYPE_CHECKING:
     from bpnn.documents.page import Page
 
-RENAMED = {
-    "hidden_layer_sizes": "hidden",
-    "learning_rate": "schedule",
-    "learning_rate_init": "learning_rate",
-    "nesterovs_momentum": "nesterov",
-    "categorical_features": "categorical",
-}
-
 
 def _target_names(y: Any, width: int) -> list[str]:
     if hasattr(y, "columns"):
@@ -46,7 +39,7 @@ def is_partitioned(X: Any) -> bool:
     return hasattr(type(X), "__dask_graph__")
 
 
-class Estimator(BaseEstimator):
+class Estimator(Parameters):
     """
     With no network or training parameter set, it chooses everything and builds an ensemble. Setting
     any of them trains one plain network, and what is left at None is chosen to suit. Inputs may hold
@@ -55,56 +48,6 @@ class Estimator(BaseEstimator):
 
     model_: Model
     t_: int
-
-    def __init__(
-        self,
-        hidden_layer_sizes: Any = None,
-        activation: Any = None,
-        *,
-        solver: str | None = None,
-        loss: str | None = None,
-        alpha: float | None = None,
-        batch_size: int | str | None = None,
-        learning_rate: str | None = None,
-        learning_rate_init: float | None = None,
-        power_t: float | None = None,
-        max_iter: int | None = None,
-        shuffle: bool | None = None,
-        random_state: Any = None,
-        tol: float | None = None,
-        verbose: bool = False,
-        warm_start: bool = False,
-        momentum: float | None = None,
-        nesterovs_momentum: bool | None = None,
-        early_stopping: bool | None = None,
-        validation_fraction: float | None = None,
-        beta_1: float | None = None,
-        beta_2: float | None = None,
-        epsilon: float | None = None,
-        n_iter_no_change: int | None = None,
-        max_fun: int | None = None,
-        output_activation: str | None = None,
-        steepness: Any = None,
-        init: Any = None,
-        dtype: Any = None,
-        scale: bool = True,
-        goal: float | None = None,
-        mu: float | None = None,
-        dropout: float | None = None,
-        weight_decay: float | None = None,
-        entropy_weight: float | None = None,
-        huber_delta: float | None = None,
-        quantile: float | None = None,
-        n_restarts: int | None = None,
-        calibrate: bool = False,
-        class_weight: Any = None,
-        effort: str = "normal",
-        time_limit: float | None = None,
-        cv: Any = None,
-        categorical_features: Any = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def __getattr__(self, name: str) -> Any:
         """The attributes that describe one network come from the model."""
@@ -130,19 +73,14 @@ class Estimator(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return "model_" in vars(self)
 
-    def _settings(self, state: Any) -> Settings:
-        seed = int(state if isinstance(state, int | np.integer) else check_random_state(state).randint(2**31))
-        given = {RENAMED.get(name, name): value for name, value in self.get_params(deep=False).items()}
-        del given["verbose"], given["warm_start"]
-        if isinstance(given["schedule"], float):
-            raise BpnnError("As in scikit-learn, learning_rate names the schedule. The rate is learning_rate_init.")
-        if (waiting := given.pop("n_iter_no_change")) is not None:  # scikit-learn stops one epoch after that many
-            given["patience"] = int(min(waiting, 2**62)) + 1
-        given["batch_size"] = 200 if given["batch_size"] == "auto" else given["batch_size"]
-        given["scale"] = None if given["scale"] is True else given["scale"]
-        return Settings.of(**given | {"random_state": seed})
+    def _is_plain(self, X: Any) -> bool:
+        """An array that can skip scikit-learn's checks, which cost more than a prediction."""
+        numbers = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind == "f" and X.size > 0
+        return numbers and X.shape[1] == self.n_features_in_ and "feature_names_in_" not in vars(self)
 
     def _frame(self, X: Any, reset: bool) -> Frame:
+        if not reset and self._is_plain(X):
+            return Frame(X)
         if not hasattr(X, "columns"):
             mixed = isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U"
             X = check_array(
@@ -273,12 +211,11 @@ class Estimator(BaseEstimator):
         return self
 
     def _apply(self, X: Any, function: Callable[[Predictor, Any], Any]) -> Any:
-        """`function(predictor, raw)`. A plain array skips scikit-learn's checks, which cost more than a prediction."""
+        """`function(predictor, raw)`, lazily for a Dask collection."""
         if "model_" not in vars(self):
             check_is_fitted(self)
         schema = (predictor := self.model_.predictor).schema
-        plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind == "f" and X.size
-        if plain and X.shape[1] == self.n_features_in_ and not (schema.named or schema.categories):
+        if self._is_plain(X) and not schema.categories:
             return function(predictor, X)
         if is_partitioned(X):
             from bpnn.cluster.collections import lazily

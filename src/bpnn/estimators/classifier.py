@@ -28,6 +28,8 @@ class BPClassifier(ClassifierMixin, Estimator):
         return tags
 
     def _targets(self, y: Any) -> tuple[Array, str]:
+        if type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "iubU":  # nothing to check
+            return y, CLASSIFICATION
         values = check_array(
             y.toarray() if hasattr(y, "toarray") else y, ensure_2d=False, dtype=None, input_name="y", estimator=self
         )

@@ -1,73 +1,18 @@
 """Finding the table in a grid: its header, its rows and its columns. The first and last rows decide."""
 
-import re
-from collections import Counter
-from dataclasses import dataclass
-
 import polars as pl
 
 from bpnn.errors import BpnnError
 from bpnn.names import loosely
 from bpnn.tables.cells import kind_of
-from bpnn.tables.header import Cells, counts_up, header_names, is_units, looks_like_id, unique_names
+from bpnn.tables.edges import settle_edges
+from bpnn.tables.header import counts_up, header_names, is_units, unique_names
+from bpnn.tables.profile import VALUES, Look, Profile
+from bpnn.tables.remarks import footer_length, inner_remarks, subtotals
 from bpnn.tables.table import Grid, Hints, listed
 from bpnn.text import Text
 
 SAMPLE_CELLS = 4000  # looked at from each end, in 12 to 60 rows
-VALUES = ("number", "date", "time")
-SUMMARY = re.compile(
-    r"(grand |sub)?totals?|sum|summe|ergebnis|gesamt"
-    r"|mean|average|avg|median|min(imum)?|max(imum)?|std\.?( ?dev)?|stdev|sd|count"
-    r"|[合总小]计|汇总|总和|平均值?|均值|最[大小]值|标准差|方差"
-)
-
-
-@dataclass
-class Look:
-    """How well a row fits the columns that hold numbers, dates or times."""
-
-    cells: Cells
-    filled: int
-    fits: int
-    misfits: int
-
-    @property
-    def first(self) -> tuple[int, str]:
-        return next(
-            ((index, loosely(cell).rstrip(":：")) for index, cell in enumerate(self.cells) if cell and cell.strip()),
-            (0, ""),
-        )
-
-
-class Profile:
-    """What the body of the table looks like."""
-
-    def __init__(self, body: list[Cells]) -> None:
-        self.kinds: list[str | None] = []
-        for column in zip(*body, strict=True):
-            counts = Counter(kind for kind in map(kind_of, column) if kind not in ("empty", "gap"))
-            self.kinds.append(max(counts, key=lambda kind: (counts[kind], kind in VALUES), default=None))
-        looks = [self.look(row) for row in body]
-        self.filled = sorted(look.filled for look in looks)[len(looks) * 2 // 3]
-        self.fits = sorted(look.fits for look in looks)[len(looks) // 2]
-
-    def look(self, row: Cells) -> Look:
-        kinds = [kind_of(cell) for cell in row]
-        judged = [
-            kind == usual
-            for kind, usual in zip(kinds, self.kinds, strict=True)
-            if usual in VALUES and kind not in ("empty", "gap")
-        ]
-        return Look(row, len(kinds) - kinds.count("empty"), sum(judged), len(judged) - sum(judged))
-
-    def is_wide(self, look: Look) -> bool:
-        return 2 * look.filled > self.filled or (look.filled > 1 and 2 * look.filled == self.filled)
-
-    def is_remark(self, look: Look) -> bool:
-        """A title, a note or a row of headings."""
-        if not look.filled or look.misfits > look.fits:
-            return look.misfits > 1 or look.filled == look.misfits < max(2, self.filled)
-        return look.filled == 1 and self.filled > 2 and self.fits > 0 and kind_of(look.first[1]) == "word"
 
 
 def _first_data_row(looks: list[Look], profile: Profile, hints: Hints) -> int:
@@ -114,76 +59,6 @@ def _first_data_row(looks: list[Look], profile: Profile, hints: Hints) -> int:
     return min(1, len(looks) - 1)
 
 
-def _footer_length(body: pl.DataFrame, profile: Profile, sample: int) -> int:
-    """Summaries, notes, and rows that were dated or numbered but never filled in."""
-    length = 0
-    for count, row in enumerate(reversed(body.tail(min(sample, body.height - 1)).rows()), 1):
-        look = profile.look(row)
-        column, word = look.first
-        in_values = profile.kinds[column] in VALUES
-        summary = SUMMARY.fullmatch(word) and (in_values or (body.to_series(column) == row[column]).sum() == 1)
-        unfilled = look.filled == 1 and profile.filled > 2 and column == 0 and profile.kinds[0] in ("date", "time")
-        if (
-            summary
-            or unfilled
-            or profile.is_remark(look)
-            or (word and kind_of(word) == "word" and in_values and not profile.is_wide(look))
-        ):
-            length = count
-        elif not (in_values and kind_of(word) == "word"):
-            break
-    return length or int(_ends_with_totals(body))
-
-
-def _ends_with_totals(body: pl.DataFrame) -> bool:
-    """Whether the last row, though unlabelled, is the sum of those above in every column that it fills."""
-    if not 5 < body.height < 100_000:
-        return False
-    numbers = body.select(pl.all().cast(pl.Float64, strict=False))
-    pairs = [
-        (last, total)
-        for last, total in zip(numbers.row(-1), numbers[:-1].sum().row(0), strict=True)
-        if last is not None
-    ]
-    return sum(last != 0 for last, _ in pairs) > 1 and all(
-        abs(last - total) <= 1e-4 * abs(total) for last, total in pairs
-    )
-
-
-def _inner_remarks(body: pl.DataFrame, profile: Profile, header: Cells | None) -> list[int]:
-    """Titles, headers and subtotals among the rows. polars picks out the few that need a look."""
-    suspect = pl.sum_horizontal(pl.all().is_not_null()) == 1 if profile.filled > 2 else pl.lit(False)
-    for index in [k for k, kind in enumerate(profile.kinds) if kind == "number"][:1]:
-        suspect |= pl.nth(index).str.contains(r"^\s*\D\D") | (
-            pl.nth(index) == ((header[index] if header else None) or "")
-        )
-    for index in [k for k, cell in enumerate(header or ()) if cell][:1]:
-        suspect |= pl.nth(index) == header[index]  # type: ignore[index]
-    places = body.select(suspect.fill_null(False)).to_series().arg_true().head(5000)
-    looks = zip(places, map(profile.look, body[places].rows()), strict=True)
-    return [
-        place
-        for place, look in looks
-        if look.cells == header
-        or profile.is_remark(look)
-        or (profile.kinds[look.first[0]] in VALUES and SUMMARY.fullmatch(look.first[1]))
-    ]
-
-
-def _subtotals(body: pl.DataFrame, profile: Profile) -> list[int]:
-    """Rows labelled as the subtotal of those above. A bare "Total" in a full row may be an ordinary label."""
-    found: set[int] = set()
-    for index in [k for k, kind in enumerate(profile.kinds) if kind == "word"][:3]:
-        labels = body.to_series(index)
-        for place in labels.str.contains(r"(?i)(total|summe|ergebnis|[小合]计|汇总):?\s*$").arg_true().head(5000):
-            text, above = (loosely(labels[row] or "") for row in (place, max(0, place - 1)))
-            named = bool(above) and text != above and SUMMARY.fullmatch(text.removeprefix(above).strip(" :"))
-            sparse = profile.look(body.row(place)).filled < profile.filled and SUMMARY.fullmatch(text)
-            if place and ((named and text.startswith(above)) or sparse or text in ("subtotal", "小计")):
-                found.add(place)
-    return sorted(found)
-
-
 def find_table(grid: Grid, hints: Hints) -> tuple[pl.DataFrame, bool, list[str]]:
     """The table's cells under their names, whether the file names them, and notes."""
     cells = pl.DataFrame(
@@ -218,7 +93,7 @@ def find_table(grid: Grid, hints: Hints) -> tuple[pl.DataFrame, bool, list[str]]
         header = cells.row(start - 1) if start else None
         names = list(header or [None] * cells.width)
     body, lines = cells[start:], lines[start:]
-    if body.height and (footer := _footer_length(body, profile, sample)):
+    if body.height and (footer := footer_length(body, profile, sample)):
         notes.append(
             Text(
                 f"Left out {footer} row(s) of summaries, notes or unfilled entries from line {lines[-footer]} on.",
@@ -226,7 +101,7 @@ def find_table(grid: Grid, hints: Hints) -> tuple[pl.DataFrame, bool, list[str]]
             )
         )
         body, lines = body[:-footer], lines[:-footer]
-    if body.height and (remarks := sorted({*_inner_remarks(body, profile, header), *_subtotals(body, profile)})):
+    if body.height and (remarks := sorted({*inner_remarks(body, profile, header), *subtotals(body, profile)})):
         notes.append(
             Text(
                 f"Left out titles, subtotals or repeated headers on line(s) {listed(lines[remarks])}.",
@@ -238,7 +113,7 @@ def find_table(grid: Grid, hints: Hints) -> tuple[pl.DataFrame, bool, list[str]]
     if body.is_empty():
         raise BpnnError("The table has a header but no rows. It needs a row for each sample.")
     columns = [(name, column) for name, column in zip(names, body.get_columns(), strict=True)]
-    columns = _settle_edges(columns, header is not None, grid.separator, lines, hints, notes)
+    columns = settle_edges(columns, header is not None, grid.separator, lines, hints, notes)
     names = [name for name, _ in columns]
     if header is None:
         notes.append(Text("There is no header, so the columns go by position.", "没有表头，各列按位置命名。"))
@@ -248,77 +123,3 @@ def find_table(grid: Grid, hints: Hints) -> tuple[pl.DataFrame, bool, list[str]]
         header is not None,
         notes,
     )
-
-
-Columns = list[tuple[str | None, pl.Series]]
-
-
-def _settle_edges(
-    columns: Columns, has_header: bool, separator: str | None, lines: pl.Series, hints: Hints, notes: list[str]
-) -> Columns:
-    """Columns without a name: empty ones, notes in the margin, and signs that cells have slipped."""
-    if has_header or not hints.known:
-        columns = [
-            (name, cells)
-            for name, cells in columns
-            if name or cells.head(100).str.strip_chars().str.len_bytes().sum() or cells[100:].count()
-        ]
-    else:  # in new rows without a header, an empty column still holds its place
-        columns = columns[
-            : max(index for index, (_, cells) in enumerate(columns) if cells.count()) + 1
-            if len(columns) - 1 not in map(len, hints.unnamed)
-            else -1
-        ]
-    if len(columns) < 2:
-        return columns
-    (name, before), (last_name, last) = columns[-2:]
-    whole = before.drop_nulls().head(1000).str.contains(r"^-?\d+$").all()
-    if (
-        separator == ","
-        and name
-        and not last_name
-        and whole
-        and last.drop_nulls().str.contains(r"^\d*[1-9]$").all()
-        and 0 < last.null_count() < len(last) * 0.7
-    ):
-        notes.append(
-            Text(
-                f"The decimal commas of {name!r} had split it in two, so "
-                f"{before[last.is_not_null().arg_max() or 0]},{last.drop_nulls()[0]} was joined again.",
-                f"{name!r} 被小数逗号拆成了两列，现已合并。",
-            )
-        )
-        return [*columns[:-2], (name, (before + "." + last).fill_null(before))]
-    while (
-        has_header
-        and len(columns) > 1
-        and not columns[-1][0]
-        and (extra := columns[-1][1]).count() <= max(2, len(extra) // 10)
-        and extra.null_count()
-    ):
-        row = extra.is_not_null().arg_max() or 0
-        if separator and kind_of(extra[row]) in (kind_of(columns[-2][1][0]), "number"):
-            raise BpnnError(
-                f"Line {lines[row]} has more cells than the header. Put quotes around a cell that holds the separator."
-            )
-        notes.append(
-            Text(f"Left out a remark beside the table on line {lines[row]}.", f"已略去第 {lines[row]} 行表格旁的备注。")
-        )
-        columns.pop()
-    if separator == " " and (short := columns[-1][1].is_null()).any():
-        raise BpnnError(
-            f"Line {lines[short.arg_max() or 0]} has fewer cells than others, and spaces do not show which are empty. "
-            "Mark gaps with NA, or use commas."
-        )
-    names, first = [name for name, _ in columns], columns[0][1]
-    if (
-        separator
-        and all(names[:-1])
-        and not names[-1]
-        and first.head(3).to_list() == ["1", "2", "3"]
-        and not looks_like_id(names[0] or "")
-    ):
-        return list(
-            zip([None, *names[:-1]], (cells for _, cells in columns), strict=True)
-        )  # R leaves out the row names' heading
-    return columns

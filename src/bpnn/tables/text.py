@@ -60,11 +60,11 @@ def read_text(data: bytes, hints: Hints) -> Grid:
     data, encoding = _decode(data, hints.encoding)
     if b"\0" in data[:10_000]:
         raise BpnnError("The file is not a text table or a workbook. If it is UTF-16 text, give --encoding utf-16-le.")
-    if b"\r" in data:
+    if b"\r" in data and re.search(rb"\r(?!\n)", data):  # polars knows CRLF, but no other use of CR
         data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     data = data.removesuffix(b"\x1a")  # the end mark of DOS
     head = data[:4_000_000].decode(errors="ignore").split("\n", SAMPLE_LINES)[:SAMPLE_LINES]
-    if not (lines := [line for line in head if line.strip()]):
+    if not (lines := [line.rstrip("\r") for line in head if line.strip()]):
         raise BpnnError("The file is empty. It needs a row for each sample.")
     separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(hints.separator or "", hints.separator)
     if separator is None:
@@ -81,7 +81,7 @@ def read_text(data: bytes, hints: Hints) -> Grid:
             f"The file has {width - 1:,} columns, and the limit is {MOST_COLUMNS:,}. Put each sample in a row."
         )
     if separator == " ":
-        data = re.sub(rb"(?m)^ ?(?:# )?| $", b"", re.sub(rb"[ \t]+", b" ", data))
+        data = re.sub(rb"(?m)^ ?(?:# )?| $", b"", re.sub(rb"[ \t\r]+", b" ", data))
     elif separator == "\t" and _is_padded(rows):
         data = re.sub(rb"\t\t+", b"\t", data)
     if quoted := b'"' in data:
@@ -89,10 +89,12 @@ def read_text(data: bytes, hints: Hints) -> Grid:
         quoted = data.startswith(b'"') or mark + b'"' in data or b'\n"' in data  # otherwise they are inch marks
     try:
         cells = pl.read_csv(
-            mark.join(b"c%d" % index for index in range(width)) + b"\n" + data,
+            data,
+            has_header=False,
+            schema={f"column_{index}": pl.String for index in range(width)},
+            missing_columns="insert",
             separator=separator,
             quote_char='"' if quoted else None,
-            infer_schema=False,
             null_values=[""],
         )
     except pl.exceptions.PolarsError:

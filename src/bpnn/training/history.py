@@ -63,12 +63,12 @@ class History:
         return STOP_REASONS[self.stop_reason]
 
     def followed_by(self, later: "History") -> "History":
-        """The two runs as one."""
-        curves = {
-            name: getattr(self, name) + getattr(later, name)
-            for name in ("loss_curve", "error_curve", "validation_curve")
-        }
-        return replace(later, **curves, best_iter=self.n_iter + later.best_iter, seconds=self.seconds + later.seconds)
+        """The two runs as one. It takes over this run's curves, which `partial_fit` must not copy each time."""
+        best_iter = self.n_iter + later.best_iter
+        curves = {name: getattr(self, name) for name in ("loss_curve", "error_curve", "validation_curve")}
+        for name, curve in curves.items():
+            curve += getattr(later, name)
+        return replace(later, **curves, best_iter=best_iter, seconds=self.seconds + later.seconds)
 
     def __repr__(self) -> str:
         loss = f"{self.loss_curve[-1]:.6g}" if self.loss_curve else None

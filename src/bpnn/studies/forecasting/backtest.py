@@ -9,7 +9,7 @@ import scipy
 
 from bpnn.arrays import Array
 from bpnn.errors import BpnnError
-from bpnn.studies.autoregression import Design, Forecaster, Series
+from bpnn.studies.forecasting.autoregression import Design, Forecaster, Series
 
 REFITS, ORIGINS, LONGEST = 3, 60, 100  # the back-test's fits, starting points and steps ahead
 FINALISTS, KEPT, HIDDEN = 3, 12, 4
