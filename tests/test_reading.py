@@ -291,3 +291,17 @@ def test_matlab_test_inputs_go_by_position(cli):
     assert cli("predict", "data.bpnn", "data.mat", "--sheet", "P_test", "--json") == cli(
         "predict", "data.bpnn", "data.mat", "--json"
     )
+
+
+@pytest.mark.parametrize("ending", ["ods", "xls"])
+def test_other_workbooks(tmp_path, program, ending):
+    (tmp_path / "t.xlsx").write_bytes(SAME["second sheet"])
+    program(
+        "soffice",
+        f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}",
+        "--headless",
+        "--convert-to",
+        ending,
+        "t.xlsx",
+    )
+    assert bpnn.read_table(tmp_path / f"t.{ending}").rows() == CLEAN.rows()

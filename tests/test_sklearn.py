@@ -23,9 +23,7 @@ pytestmark = pytest.mark.filterwarnings(
 )
 KINDS = [BPRegressor, BPClassifier]
 FRIEDMAN, IRIS = make_friedman1(300, random_state=0), load_iris(return_X_y=True)
-ESTIMATORS = [kind(effort="fast") for kind in KINDS] + [
-    kind(solver=name) for kind in KINDS for name in list(SOLVERS)[:10]
-]
+ESTIMATORS = [kind() for kind in KINDS] + [kind(solver=name) for kind in KINDS for name in list(SOLVERS)[:10]]
 
 
 def expected_failures(_):
