@@ -54,6 +54,12 @@ class Crew:
             return map(function, items)
         return self.delegate(function, items)
 
+    def share(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        """For a short job, with an item for each thread. The caller starts on the first while the others wake."""
+        self._pool = self._pool or ThreadPoolExecutor(self.size)
+        others = [self._pool.submit(function, item) for item in items[1:]]
+        return [function(items[0]), *(future.result() for future in others)]
+
     def delegate(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         """Like `map`, but the caller only waits, so it stays free to hear Ctrl-C."""
         size = self.size

@@ -9,7 +9,6 @@ weights transposed, and wastes no lanes.
 """
 
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import pairwise
 from typing import Annotated, Any
 
@@ -110,16 +109,11 @@ class Layout:
         step = layer["pitch"] if index == len(self.layers) - 1 else 1
         return scratch[layer[field] :: step][: layer["units"]]
 
-    @cached_property
-    def positions(self) -> NDArray[np.intp]:
-        """Where each flat weight lies in the padded copy."""
-        return np.concatenate(
-            [
-                np.add.outer(np.arange(inputs + 1) * from_step, np.arange(units) * to_step + start).ravel()
-                for inputs, (units, start, from_step, to_step) in zip(
-                    self.layers["units"],
-                    self.layers[["units", "weights", "from_step", "to_step"]][1:].tolist(),
-                    strict=False,
-                )
-            ]
-        )
+    def matrices(self, padded: NDArray[Any]) -> list[NDArray[Any]]:
+        """Each layer's (inputs + 1, units) matrix, as a view of a padded copy of the weights."""
+        size = self.dtype.itemsize
+        places = self.layers[["units", "weights", "from_step", "to_step"]].tolist()
+        return [
+            np.ndarray((inputs + 1, units), self.dtype, padded, start * size, (from_step * size, to_step * size))
+            for (inputs, *_), (units, start, from_step, to_step) in pairwise(places)
+        ]

@@ -173,8 +173,9 @@ class Network:
             finite = predictor(weights, rows, result)
         else:
             with Crew(n_jobs) as crew:
-                parts = cut(count, min(pieces, count // 256, 4 * crew.size))
-                finite = all(list(crew.map(lambda part: predictor(weights, rows[part], result[part]), parts)))
+                run, most = (crew.share, crew.size) if pieces < 100 else (crew.map, pieces // 10)
+                parts = cut(count, min(pieces, count // 256, most))
+                finite = all(list(run(lambda part: predictor(weights, rows[part], result[part]), parts)))
         if not finite:
             require_finite(rows, "X")
             raise BpnnError("The network's outputs overflow. Its inputs or weights are too large; scale the inputs.")

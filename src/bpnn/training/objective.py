@@ -122,9 +122,13 @@ class Objective:
     def __init__(self, net: Network, source: Source, options: Options) -> None:
         self.source, self.shape, self.alpha = source, net.shape, options.alpha
         self.scale = 1 / source.weight if options.reduction == "mean" else 1.0
-        self.is_weight = np.ones(net.weights.size)
-        for matrix in net.split(self.is_weight):
+        self.split, self._size = net.split, net.weights.size
+
+    @cached_property
+    def is_weight(self) -> Array:
+        for matrix in self.split(mask := np.ones(self._size)):
             matrix[-1] = 0
+        return mask
 
     def __call__(self, weights: Array, order: Order = Order.GRADIENT) -> Sums:
         """The curvature alone is left unscaled: it is large, and its users want plain sums."""

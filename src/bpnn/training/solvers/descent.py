@@ -1,5 +1,6 @@
 """Gradient descent, momentum and Adam. Their steps run inside one kernel; this sets it up."""
 
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
 import numpy as np
@@ -30,10 +31,19 @@ def count_shards(weights: int, batch: int) -> int:
 def _line(index: int) -> Any:
     """One line of the kernel's padded state, as a flat vector."""
 
-    def write(self: "Descent", values: Array) -> None:
-        self.lines[index][self.positions] = values
+    def pairs(self: "Descent", flat: Array) -> Iterator[tuple[Array, Array]]:
+        return zip(self.layout.matrices(self.lines[index]), self.objective.split(flat), strict=True)
 
-    return property(lambda self: self.lines[index].take(self.positions), write)
+    def read(self: "Descent") -> Array:
+        for padded, plain in pairs(self, flat := np.empty(self.layout.n_weights, self.layout.dtype)):
+            plain[:] = padded
+        return flat
+
+    def write(self: "Descent", flat: Array) -> None:
+        for padded, plain in pairs(self, flat):
+            padded[:] = plain
+
+    return property(read, write)
 
 
 class Descent(Solver):
@@ -57,9 +67,11 @@ class Descent(Solver):
         batch = min(options.batch_size or len(samples), len(samples))
         shards = count_shards(weights.size, batch)
         self.layout = layout = layout_of(objective.shape, min(-(-batch // shards), 256))
-        self.positions = layout.positions
         self.lines = aligned_zeros(descent.GRADIENTS + shards, layout.weights + layout.overread, layout.dtype)
-        self.weights, self.lines[descent.IS_WEIGHT][self.positions] = weights, objective.is_weight
+        self.weights = weights
+        if options.alpha or options.weight_decay or not options.update_biases:
+            for matrix in layout.matrices(self.lines[descent.IS_WEIGHT]):
+                matrix[:-1] = 1
         threaded = shards > 1 and weights.size * len(samples) * options.max_iter > THREAD_WORK
         self.scratch = aligned_zeros(
             min(shards, self.source.crew.size) if threaded else 1, layout.scratch, layout.dtype
