@@ -1,6 +1,7 @@
 """Dask on this machine: a second worker's gain, a step's overhead, and a table too large for the workers."""
 
 import logging
+import sys
 import tempfile
 import threading
 import time
@@ -41,10 +42,10 @@ def scaling():
     for workers in (1, 2):
         with start(workers) as cluster, Client(cluster):
             step_seconds(1600, 8, solver="lm", max_iter=1)
-            seconds[workers] = step_seconds(400_000, 8, solver="lm", max_iter=2)
+            seconds[workers] = step_seconds(800_000, 8, solver="lm", max_iter=2)
             small = [step_seconds(100 * count, count, solver="rprop", max_iter=20) for count in (8, 104)]
     print(
-        f"lm, 1,001 weights, 400,000 rows: {seconds[1]:.2f} s a step on one worker, {seconds[1] / seconds[2]:.2f}× as "
+        f"lm, 1,001 weights, 800,000 rows: {seconds[1]:.2f} s a step on one worker, {seconds[1] / seconds[2]:.2f}× as "
         "fast on two."
     )
     print(
@@ -87,5 +88,5 @@ def too_large():
 
 
 if __name__ == "__main__":
-    scaling()
-    too_large()
+    for part in sys.argv[1:] or ("scaling", "too_large"):
+        globals()[part]()

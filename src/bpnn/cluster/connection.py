@@ -53,10 +53,13 @@ def _unpacked(function: Callable[..., Any], *args: Any) -> Any:
     return function(*(arg.contents if isinstance(arg, remote.Parcel) else arg for arg in args))
 
 
-def task(function: Callable[..., Any], *args: Any) -> Any:
-    """A lazy call. Lazy arguments are computed first; all others pass through untouched."""
+def task(function: Callable[..., Any], *args: Any, name: str = "") -> Any:
+    """A lazy call. Lazy arguments are computed first; all others pass through untouched.
+
+    Dask expects tasks of one `name` to take equally long.
+    """
     packed = (arg if dask.is_dask_collection(arg) else remote.Parcel(arg) for arg in args)
-    key = f"bpnn-{function.__name__.strip('_')}-{uuid4().hex}"
+    key = f"bpnn-{name or function.__name__.strip('_')}-{uuid4().hex}"
     return dask.delayed(remote.checked, pure=False)(bpnn.__version__, _unpacked, function, *packed, dask_key_name=key)
 
 

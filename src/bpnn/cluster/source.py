@@ -1,9 +1,9 @@
 """The objective's partial sums, from the workers. Only weights and sums travel."""
 
 import copy
+from itertools import cycle
 from typing import Any
 
-import dask
 import numpy as np
 
 from bpnn.arrays import Array
@@ -71,7 +71,10 @@ class ClusterSource:
     def sums(self, weights: Array, order: Order) -> Sums:
         shared = task(np.asarray, weights)
         level = [
-            task(_sums, part, self.side, self.start.net.shape, self.start.options, shared, order) for part in self.parts
+            task(
+                _sums, part, self.side, self.start.net.shape, self.start.options, shared, order, name=order.name.lower()
+            )
+            for part in self.parts
         ]
         while len(level) > 1:
             level = [task(_add, *level[index : index + FAN_IN]) for index in range(0, len(level), FAN_IN)]
@@ -88,10 +91,12 @@ def make_sources(
         for index, part in enumerate(rows.parts)
     ]
     client, sizes = current_client(), start.net.sizes
-    workers = client.scheduler_info(n_workers=-1)["workers"].values() if client else []
-    memory = sum(worker["memory_limit"] or LOCAL_MEMORY for worker in workers) or LOCAL_MEMORY
+    workers = client.scheduler_info(n_workers=-1)["workers"] if client else {}
+    memory = sum(worker["memory_limit"] or LOCAL_MEMORY for worker in workers.values()) or LOCAL_MEMORY
     if len(rows) * ((sizes[0] + sizes[-1]) * start.net.dtype.itemsize + 8) < KEPT_SHARE * memory:
-        parts = list(dask.persist(*parts))
+        # Dealt out in turn: the slowest worker sets the pace, and Dask would place them by their cheap first task.
+        places = cycle([{"workers": [address], "allow_other_workers": True} for address in workers] or [{}])
+        parts = [part.persist(**place) for part, place in zip(parts, places, strict=False)]
     weights = np.array(compute([task(_weigh, part) for part in parts]))
     train, held = (
         ClusterSource(

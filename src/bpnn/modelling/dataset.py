@@ -31,6 +31,10 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.y)
 
+    def __sizeof__(self) -> int:
+        """Dask asks, to judge whether the rows are worth moving."""
+        return int(getattr(self.frame.values, "nbytes", 0) + self.y.nbytes)
+
     def take(self, rows: Array) -> Self:
         weights, groups = (None if part is None else part[rows] for part in (self.weights, self.groups))
         return replace(self, frame=self.frame.take(rows), y=self.y[rows], weights=weights, groups=groups)

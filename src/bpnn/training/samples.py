@@ -40,6 +40,10 @@ class Samples:
     def __len__(self) -> int:
         return len(self.chosen)
 
+    def __sizeof__(self) -> int:
+        """Dask asks, to judge whether the rows are worth moving."""
+        return (self.X.nbytes + self.Y.nbytes) * len(self) // max(1, len(self.X)) + self.chosen.nbytes
+
     @cached_property
     def weight(self) -> float:
         """How many rows these count as."""
