@@ -28,7 +28,7 @@ def connect(address: str) -> Iterator[Any]:
             options = {
                 "threads_per_worker": 1,
                 "host": "127.0.0.1",
-                "dashboard_address": None,
+                "dashboard_address": "127.0.0.1:0",  # even with no dashboard, Dask would serve its status on port 8787
                 "silence_logs": logging.CRITICAL,
             }
             target = stack.enter_context(distributed.LocalCluster(n_workers=thread_count(None), **options))
