@@ -185,10 +185,9 @@ class Model:
                     f"{target}_high": values[:, index] + half[:, index],
                 }
         outside = predictor.schema.outside(dense(raw))
-        marks = [", ".join(np.array(self.inputs)[row]) or None for row in outside[outside.any(axis=1)]]
-        flagged = pl.Series([None] * len(values), dtype=pl.String).scatter(
-            np.flatnonzero(outside.any(axis=1)), pl.Series(marks, dtype=pl.String)
-        )
+        inputs, rows = np.array(self.inputs), np.flatnonzero(outside.any(axis=1))
+        marks = pl.Series([", ".join(inputs[row]) or None for row in outside[rows]], dtype=pl.String)
+        flagged = pl.Series([None] * len(values), dtype=pl.String).scatter(rows, marks)
         return pl.DataFrame(columns | {"outside_training_range": flagged})
 
     def report(self, X: Any, y: Any = None, lang: str = "en") -> "Page":

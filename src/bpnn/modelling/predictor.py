@@ -9,7 +9,7 @@ from bpnn.arrays import Array
 from bpnn.errors import BpnnError
 from bpnn.modelling.features import Features
 from bpnn.modelling.frame import blocks, dense
-from bpnn.modelling.schema import Schema
+from bpnn.modelling.schema import Schema, refuse_huge
 from bpnn.modelling.targets import REGRESSION, Targets
 from bpnn.network.network import Network
 from bpnn.threads import Crew
@@ -121,9 +121,7 @@ class Predictor:
 
     def _by_blocks(self, function: Any, raw: Any, n_jobs: int | None) -> Array:
         def checked(block: Array) -> Array:
-            if np.count_nonzero(abs(block) > 1e150):
-                name = self.schema.names[np.nonzero(abs(block) > 1e150)[1][0]]
-                raise BpnnError(f"Column {name!r} has infinity or a number beyond 1e150. Correct or empty those cells.")
+            refuse_huge(block, self.schema.names)
             return function(block)
 
         if raw.shape[0] <= 256:

@@ -87,6 +87,13 @@ def _positions(wanted: Any, names: list[str]) -> set[int]:
         raise BpnnError(f"categorical_features does not fit the table's {len(names)} columns.") from None
 
 
+def refuse_huge(raw: Array, names: list[str]) -> None:
+    """The last axis of `raw` runs over the named columns."""
+    if np.count_nonzero(huge := abs(raw) > 1e150):
+        name = names[np.nonzero(huge)[-1][0]]
+        raise BpnnError(f"Column {name!r} has infinity or a number beyond 1e150. Correct or empty those cells.")
+
+
 @dataclass
 class Schema:
     columns: list[Column]
@@ -101,10 +108,7 @@ class Schema:
             block = dense(frame.values[rows])
             low, high = np.fmin(low, np.fmin.reduce(block)), np.fmax(high, np.fmax.reduce(block))
             gaps |= np.isnan(block).any(axis=0)
-        if (huge := np.fmax(-low, high) > 1e150).any():
-            raise BpnnError(
-                f"Column {names[huge.argmax()]!r} has infinity or a number beyond 1e150. Correct or empty those cells."
-            )
+        refuse_huge(np.fmax(-low, high), names)
         ranges = zip(names, np.nan_to_num(low).tolist(), np.nan_to_num(high).tolist(), gaps.tolist(), strict=True)
         columns = [
             Column(name, "date" if index in frame.dates else "number", *rest)
