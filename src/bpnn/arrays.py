@@ -14,7 +14,8 @@ Array = NDArray[Any]
 def as_rows(values: ArrayLike, width: int, dtype: DTypeLike, name: str) -> Array:
     """A C-ordered (rows, width) array. A flat list is one row, or one column if `width` is 1."""
     try:
-        rows = np.ascontiguousarray(values, dtype)
+        with np.errstate(over="ignore"):  # what the precision cannot hold becomes infinite, for the caller to refuse
+            rows = np.ascontiguousarray(values, dtype)
     except (TypeError, ValueError) as error:
         raise BpnnError(Message("array.not_numbers", name=name, reason=str(error))) from None
     if rows.ndim == 1:
@@ -52,3 +53,9 @@ def squared_distances(A: Array, B: Array) -> Array:
 def known_mean(values: Array, axis: int | tuple[int, ...] | None = None) -> Array:
     """Of those that are not gaps; 0 if all are."""
     return np.nansum(values, axis=axis) / np.maximum(1, np.isfinite(values).sum(axis=axis))
+
+
+def column_means(values: Array, weights: Array | None) -> Array:
+    """Each column's weighted mean over the rows where it is no gap; 0 if all are."""
+    counts = ~np.isnan(values) * (1.0 if weights is None else weights[:, None])
+    return np.nansum(values * counts, axis=0) / np.maximum(counts.sum(axis=0), np.finfo(float).tiny)

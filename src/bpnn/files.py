@@ -3,6 +3,7 @@
 import os
 import secrets
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -46,6 +47,14 @@ def require_replaceable(path: PathLike) -> None:
             file.rename(file)  # a program that lets others write may still not let them replace
     except PermissionError:
         raise BpnnError(Message("file.in_use", path=str(path))) from None
+
+
+def require_writable_folder(path: PathLike) -> None:
+    """Refuses a file whose folder takes no new ones. Only trying tells, as on a read-only disk or share."""
+    try:
+        tempfile.TemporaryFile(dir=Path(path).resolve().parent).close()
+    except OSError as error:
+        raise BpnnError(Message("file.unwritable", path=str(path), reason=error.strerror or str(error))) from None
 
 
 def write_file(path: PathLike, content: bytes | str) -> None:

@@ -131,13 +131,13 @@ class Model(ReadsNewRows, PassesForEstimator):
 
     def predict(self, X: "TableSource") -> Array:
         """Each row's class or number: (rows,) for one target, and (rows, targets) for several."""
-        return self.predictor.targets.decide(self.predictor.values(self.raw(X)))
+        return self.predictor.targets.decide(self.predictor.values(self.predictor.checked(self.raw(X))))
 
     def predict_proba(self, X: "TableSource") -> Array:
         """Each row's probabilities, (rows, classes), in the order of `classes`."""
         if self.task == REGRESSION:
             raise BpnnError(Message("model.no_probabilities"))
-        return self.predictor.values(self.raw(X))
+        return self.predictor.values(self.predictor.checked(self.raw(X)))
 
     def predict_interval(self, X: "TableSource", coverage: float = USUAL_COVERAGE) -> tuple[Array, Array]:
         """A low and a high bound for each number, each shaped like `predict`'s result.
@@ -146,7 +146,7 @@ class Model(ReadsNewRows, PassesForEstimator):
             X: The rows.
             coverage: The share of new rows whose true value should lie between the bounds.
         """
-        low, high = self.predictor.interval(self.raw(X), coverage)
+        low, high = self.predictor.interval(self.predictor.checked(self.raw(X)), coverage)
         return self.predictor.targets.decide(low), self.predictor.targets.decide(high)
 
     def predictions(self, X: "TableSource", coverage: float | None = None) -> TableLike:
@@ -342,18 +342,17 @@ class Model(ReadsNewRows, PassesForEstimator):
         return suggest(problem, self.landmarks, self.landmarks.raw, count, random_state)
 
     def _measured_rows(self, samples: "TableSource") -> KeptRows:
+        from bpnn.data.structure.structure import Overrides, Structure
         from bpnn.evaluation.given_rows import given_rows
-        from bpnn.fitting.slips import find_slips, without_slips
 
         data, _ = given_rows(samples, None, self.predictor.targets)
         if not len(data):
             raise BpnnError(Message("optimum.nothing_measured"))
         rows = KeptRows.of(self.predictor, data)
-        if self.origin.settings.get("keep_outliers"):
-            return rows
+        overrides = Overrides(keep_outliers=bool(self.origin.settings.get("keep_outliers")))
         # Only the model's own inputs may explain a far-off target.
-        slips = find_slips(replace(data, frame=Frame(rows.raw)))
-        return KeptRows.of(self.predictor, without_slips(data, slips))
+        structure = Structure.of_dataset(replace(data, frame=Frame(rows.raw)), overrides, joins_replicates=False)
+        return KeptRows.of(self.predictor, replace(structure.without_outliers(), frame=data.frame).only_counted())
 
     def trace(self, x: Any, target: Any, learning_rate: float = 0.5, **options: Any) -> "Trace":
         """`bpnn.trace` on the one network. It shows the scaled values that the network works on.

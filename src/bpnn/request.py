@@ -4,19 +4,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-import polars as pl
+import numpy as np
 
 from bpnn.arrays import Array
-from bpnn.data.column_roles import TASKS, Roles, TargetChoice, assign_roles
-from bpnn.data.dataset import REGRESSION, Dataset, Task
+from bpnn.data.dataset import REGRESSION, Task
 from bpnn.data.sources import TableSource
+from bpnn.data.structure.description import describe_structure
+from bpnn.data.structure.roles import TASKS, Roles, TargetChoice, assign_roles
+from bpnn.data.structure.structure import Structure, as_labels
 from bpnn.errors import BpnnError
 from bpnn.evaluation.split_plan import TestChoice
-from bpnn.evaluation.subjects import find_subject
 from bpnn.fitting.settings import Settings
 from bpnn.messages import Message
 from bpnn.names import find_columns
-from bpnn.tables.hints import Hints
+from bpnn.tables.hints import Hints, Style
 from bpnn.tables.reading import take_hints
 from bpnn.tables.table import Table
 
@@ -29,10 +30,21 @@ class Problem:
     """A table as a request sees it."""
 
     table: Table
-    roles: Roles
-    rows: Array  # those of the table that have their targets
-    frame: pl.DataFrame  # those rows
-    data: Dataset  # the same, as numbers
+    rows: Array  # those of the table that have a target
+    structure: Structure  # of those rows
+
+    @property
+    def roles(self) -> Roles:
+        return self.structure.roles
+
+    def notes(self, numbers: Array | None = None, unlabelled: int | None = None) -> list[Message]:
+        """On how the table was read, and on its structure. If it is a sample, its rows have other `numbers`."""
+        if numbers is None:
+            numbers = np.arange(1, self.table.frame.height + 1)
+        if unlabelled is None:
+            unlabelled = self.table.frame.height - len(self.rows)
+        notes = [Message("note.unlabelled", count=unlabelled)] if unlabelled else []
+        return [*self.table.notes, *notes, *describe_structure(self.structure, numbers[self.rows])]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +52,7 @@ class Request:
     target: TargetChoice | None = None
     task: Task | None = None
     group: str | None = None
+    time: str | None = None
     test: TestChoice = field(default_factory=TestChoice)
     test_table: TableSource = None
     hints: Hints = field(default_factory=Hints)
@@ -54,6 +67,7 @@ class Request:
         *,
         task: str | None = None,
         group: str | None = None,
+        time: str | None = None,
         test: float | TableSource = None,
         cv: int | None = None,
         refit: bool = False,
@@ -70,6 +84,7 @@ class Request:
             target=target,
             task=TASKS[task] if task else None,
             group=group,
+            time=time,
             test=TestChoice(share=0 if is_table else test, folds=cv, refit=refit),
             test_table=test if is_table else None,
             hints=hints,
@@ -77,28 +92,25 @@ class Request:
         )
 
     def pose(self, table: Table, other_losses: Iterable[str] = ()) -> Problem:
-        """Settles the targets, the inputs, the groups and the task. A loss for numbers alone makes it a regression."""
+        """Works out the table's structure. A loss for numbers alone makes it a regression."""
         losses = {self.settings.loss, *other_losses} - {None, *LOSSES_FOR_CLASSES}
         task = self.task or (REGRESSION if losses else None)
-        roles = assign_roles(table, self.target, task, self.group)
+        settled = frozenset(find_columns([*self.hints.categorical, *self.hints.numeric], table.cells.columns))
+        roles = assign_roles(table, self.target, task, self.group, settled)
         rows = roles.labelled_rows(table.frame)
-        if len(rows) < FEWEST_ROWS:
-            raise BpnnError(Message("role.too_few_labelled", rows=len(rows), fewest=FEWEST_ROWS))
+        fewest_measured = min(table.frame[name].count() for name in roles.targets)
+        if fewest_measured < FEWEST_ROWS:
+            raise BpnnError(Message("role.too_few_labelled", rows=fewest_measured, fewest=FEWEST_ROWS))
         frame = table.frame if len(rows) == table.frame.height else table.frame[rows]
-        problem = Problem(table, roles, rows, frame, roles.dataset(frame))
-        return problem if self.group else self._grouped_by_subject(problem)
+        structure = Structure.of_table(frame, roles, replace(self.settings.overrides, time=self.time, settled=settled))
+        if structure.group and structure.group.is_input:
+            table = _with_labels(table, structure.group.name)
+        return Problem(table, rows, structure)
 
-    def _grouped_by_subject(self, problem: Problem) -> Problem:
-        """A column that names subjects becomes the group, unless the user has said what to take it as."""
-        roles = problem.roles
-        table = problem.table
-        settled = find_columns([*self.hints.categorical, *self.hints.numeric], table.cells.columns)
-        taken = {*roles.targets, *settled}
-        candidates = [name for name, style in table.styles.items() if name not in taken and style.kind != "ignored"]
-        subject = find_subject(problem.data, problem.frame, candidates)
-        if subject is None:
-            return problem
-        note = Message("note.subjects", name=subject)
-        inputs = [name for name in roles.inputs if name != subject]
-        roles = replace(roles, inputs=inputs, group=subject, notes=[*roles.notes, note])
-        return replace(problem, roles=roles, data=roles.dataset(problem.frame))
+
+def _with_labels(table: Table, name: str) -> Table:
+    """The table with that column read as labels, as new rows then will be."""
+    if table.styles[name].kind == "category":
+        return table
+    styles = table.styles | {name: Style(kind="category")}
+    return replace(table, frame=table.frame.with_columns(as_labels(table.frame[name])), styles=styles)

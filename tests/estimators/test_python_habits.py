@@ -43,7 +43,9 @@ def test_a_list_of_dicts_is_a_table(model):
     assert_array_equal(bpnn.fit(records, "y", hidden=2).predict(records), model.predict(FRAME))
     assert model.score(records).scores == model.score(FRAME, NUMBER).scores
     uneven = [{"kind": "p", "a": 0.5}, {"a": 0.1, "b": 0.2, "kind": "q"}]
-    assert_array_equal(model.predict(uneven), model.predict(pd.DataFrame(uneven)))
+    with_gaps = bpnn.fit([*records, uneven[0] | {"y": 1}], "y", hidden=2)
+    assert_array_equal(with_gaps.predict(uneven), with_gaps.predict(pd.DataFrame(uneven)))
+    assert with_gaps.predict(uneven[0]) == pytest.approx(with_gaps.predict(uneven)[0])
     with pytest.raises(bpnn.BpnnError, match="a dict for each row"):
         model.predict([records[0], [1, 2, 3]])
 

@@ -5,31 +5,25 @@ from itertools import product
 import numpy as np
 import polars as pl
 import pytest
+from drawn_tables import FIT_SEEDS, SEEDS, rmse, said, structure_of, table
 
 import bpnn
-from bpnn.data.sources import as_table
 from bpnn.evaluation import split_plan
 from bpnn.request import Request
 
-SEEDS = range(8)
-
-
-def table(values, **columns):
-    """The last of the values is the target, y."""
-    names = [f"x{index}" for index in range(values.shape[1] - 1)]
-    return pl.DataFrame(columns | dict(zip([*names, "y"], values.T, strict=True)))
-
 
 def planned(frame, **options):
-    request = Request.of(**options)
-    problem = request.pose(as_table(frame, request.hints))
-    return problem, split_plan.plan_split(problem.data, problem.frame, request.test, 0)
+    structure = structure_of(frame, **options)
+    return structure, split_plan.plan_split(structure, Request.of(**options).test, 0)
 
 
-def stays_together(plan, keys):
-    apart = [set(keys[fold.train]) & set(keys[fold.held]) for fold in plan.folds]
-    inner_groups = set(zip(keys, plan.groups, strict=True))
-    return not any(apart) and len(inner_groups) == len(set(keys))
+def are_apart(test, keys):
+    return not any(set(keys[fold.train]) & set(keys[fold.held]) for fold in test.folds)
+
+
+def stays_together(structure, plan, keys):
+    """In the test, and in any split of the training rows."""
+    return are_apart(plan.test, keys) and len(set(zip(keys, structure.data.groups, strict=True))) == len(set(keys))
 
 
 def visits(rng, subjects, each, jitter=0.1):
@@ -43,8 +37,8 @@ def test_replicates_stay_together(settings, each, seed):
     rng = np.random.default_rng(seed)
     which, values = visits(rng, settings, each, jitter=np.array([0, 0, 0, 0, 0.1]))
     order = rng.permutation(len(which)) if seed % 2 else slice(None)
-    _, plan = planned(table(values[order]))
-    assert stays_together(plan, which[order])
+    structure, plan = planned(table(values[order]))
+    assert stays_together(structure, plan, which[order])
     assert (plan.summary.repeated_rows, plan.summary.in_time_order) == (settings * (each - 1), False)
     assert len(plan.final) == len(which) or settings >= split_plan.FEW_SETTINGS
 
@@ -52,8 +46,8 @@ def test_replicates_stay_together(settings, each, seed):
 def test_the_cells_of_two_labels_are_on_both_sides():
     rng = np.random.default_rng(0)
     frame = pl.DataFrame({name: rng.choice(list("abcd"), 600) for name in ("variety", "soil", "grade")})
-    _, plan = planned(frame)
-    assert (plan.groups, plan.summary.test_rows) == (None, 120)
+    structure, plan = planned(frame)
+    assert (structure.data.groups, plan.summary.test_rows) == (None, 120)
 
 
 @pytest.mark.parametrize(
@@ -61,45 +55,23 @@ def test_the_cells_of_two_labels_are_on_both_sides():
     [
         ("patient_id", "P{}".format, 50, 3, 0.1),
         ("PatientID", lambda k: 1000 + k, 12, 40, 0.1),
-        ("Subject", lambda k: 7 * k, 18, 10, 3),
-        ("患者编号", int, 40, 2, 3),
+        ("Subject", lambda k: 7 * k, 18, 10, 1),
+        ("患者编号", int, 40, 2, 0.5),
+        ("site", "S{}".format, 15, 60, 0.1),
         ("engine_id", int, 25, 40, 0.5),
         ("batch", int, 60, 4, 0.1),
         ("tree", "oak {}".format, 40, 10, 0.1),
     ],
 )
 @pytest.mark.parametrize("seed", SEEDS)
-def test_a_column_of_subjects_is_the_group_and_no_input(name, spell, subjects, each, jitter, seed):
+def test_subjects_are_tested_as_new_and_as_known(name, spell, subjects, each, jitter, seed):
     rng = np.random.default_rng(seed)
     who, values = visits(rng, subjects, each, jitter)
     order = rng.permutation(len(who)) if seed % 2 else slice(None)
-    problem, plan = planned(table(values[order], **{name: [spell(k) for k in who[order].tolist()]}))
-    assert (problem.roles.group, problem.roles.inputs) == (name, ["x0", "x1", "x2", "x3"])
-    assert stays_together(plan, who[order])
-
-
-@pytest.mark.parametrize(
-    ("name", "spell", "levels", "each", "jitter"),
-    [
-        ("site", "S{}".format, 6, 50, 0.1),
-        ("site", "S{}".format, 15, 60, 0.1),
-        ("batch", "B{}".format, 40, 5, 2),
-        ("store_id", int, 30, 20, 2),
-        ("subject", lambda k: "abcdefgh"[k] * 3, 8, 30, 2),
-        ("temperature", lambda k: 20 + k, 40, 3, 1),
-    ],
-)
-@pytest.mark.parametrize("seed", SEEDS)
-def test_a_real_input_stays_one(name, spell, levels, each, jitter, seed):
-    which, values = visits(np.random.default_rng(seed), levels, each, jitter)
-    problem, plan = planned(table(values, **{name: [spell(k) for k in which.tolist()]}))
-    assert (problem.roles.inputs[0], plan.groups) == (name, None)
-
-
-def test_the_user_may_keep_a_subject_as_an_input():
-    who, values = visits(np.random.default_rng(0), 50, 3)
-    problem, _ = planned(table(values, patient_id=who), categorical="patient_id")
-    assert (problem.roles.group, problem.roles.inputs[0]) == (None, "patient_id")
+    structure, plan = planned(table(values[order], **{name: [spell(k) for k in who[order].tolist()]}))
+    assert (plan.summary.group, structure.roles.inputs[0]) == (name, name)
+    assert are_apart(plan.new_groups, who[order])
+    assert not are_apart(plan.test, who[order])
 
 
 def walks(rng, rows, columns=5):
@@ -116,6 +88,9 @@ LOGS = {
     "long": lambda rng: table(walks(rng, 5000)),
     "one input": lambda rng: table(walks(rng, 400, 2)),
     "noisy": lambda rng: table(walks(rng, 2000) + 4 * rng.normal(size=(2000, 5))),
+    "with a noisy target": lambda rng: table(
+        walks(rng, 1500) / [1, 1, 1, 1, 15] + [0, 0, 0, 0, 1] * rng.normal(size=(1500, 5))
+    ),
     "drifting": lambda rng: table(walks(rng, 400) + 0.3 * np.arange(400)[:, None]),
     "rounded": lambda rng: table((walks(rng, 1000) / 1.5).round() + 0.5),
     "with gaps": lambda rng: table(with_gaps(rng, walks(rng, 400))),
@@ -131,9 +106,9 @@ LOGS = {
 @pytest.mark.parametrize("make", LOGS.values(), ids=LOGS)
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_log_is_tested_on_its_later_rows(make, seed):
-    _, plan = planned(make(np.random.default_rng(seed)))
-    assert all(fold.train.max() < fold.held.min() for fold in plan.folds)
-    assert "taken for time" in str(plan.notes[0])
+    structure, plan = planned(make(np.random.default_rng(seed)))
+    assert all(fold.train.max() < fold.held.min() for fold in plan.hardest.folds)
+    assert structure.time.columns == []
 
 
 def sizes(rng, rows):
@@ -169,8 +144,68 @@ SORTED = {
 @pytest.mark.parametrize("make", SORTED.values(), ids=SORTED)
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_sorted_table_keeps_its_random_split(make, seed):
-    _, plan = planned(make(np.random.default_rng(seed)))
-    assert (plan.groups, plan.summary.in_time_order) == (None, False)
+    structure, plan = planned(make(np.random.default_rng(seed)))
+    assert (structure.data.groups, structure.group, plan.summary.in_time_order) == (None, None, False)
+
+
+def panel(rng, shops, days, drift):
+    """Each shop's level wanders by `drift` a day."""
+    levels = rng.normal(200, 40, shops) + drift * rng.normal(size=(days, shops)).cumsum(axis=0)
+    promotion = rng.integers(0, 2, days * shops)
+    dates = np.datetime64("2023-01-01") + np.arange(days).repeat(shops)
+    sales = levels.ravel() + 15 * promotion + rng.normal(0, 3, days * shops)
+    return pl.DataFrame(
+        {"when": dates, "store": [f"S{k}" for k in range(shops)] * days, "promo": promotion, "y": sales}
+    )
+
+
+@pytest.mark.parametrize(("shops", "days"), [(4, 60), (20, 100), (300, 40)])
+@pytest.mark.parametrize("drift", [0, 1])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_panel_is_tested_on_later_days_just_if_its_series_drift(shops, days, drift, seed):
+    frame = panel(np.random.default_rng(seed), shops, days, drift).sample(fraction=1, shuffle=bool(seed % 2), seed=seed)
+    _, plan = planned(frame)
+    assert plan.summary.in_time_order == bool(drift)
+    if drift:
+        assert all(frame["when"][fold.train].max() < frame["when"][fold.held].min() for fold in plan.hardest.folds)
+
+
+@pytest.mark.parametrize("seed", FIT_SEEDS)
+def test_a_panel_misses_its_next_days_by_about_the_stated_error(seed):
+    frame = panel(np.random.default_rng(seed), 20, 120, drift=1)
+    model = bpnn.fit(frame[:2000], effort="fast", refit=True)
+    assert model.scores["test"]["y"]["rmse"] == pytest.approx(rmse(model, frame[2000:]), rel=0.5)
+
+
+def test_where_only_the_errors_drift_the_user_is_asked():
+    rng = np.random.default_rng(0)
+    model = bpnn.fit(table(np.c_[rng.normal(size=(400, 2)), walks(rng, 400, 1)]), hidden=())
+    assert not model.testing.split.in_time_order
+    assert "--time rows" in said(model.origin.notes)
+
+
+@pytest.mark.parametrize(("time", "latest"), [("rows", range(240, 300)), ("x0", range(60)), ("none", None)])
+def test_the_user_names_the_time(cli, time, latest):
+    values = walks(np.random.default_rng(0), 300)
+    values[:, 0] = -np.arange(300) / 2
+    table(values).write_csv("t.csv")
+    split = cli("train", "t.csv", "--time", time, "--hidden", 0, "--predictions", "p.csv", "--json")["split"]
+    assert split["in_time_order"] == bool(latest)
+    assert not latest or (pl.read_csv("p.csv").filter(split="test")["row"] - 1).to_list() == list(latest)
+
+
+@pytest.mark.parametrize(("time", "complaint"), [("y", "both the time"), ("store", "holds text"), ("wen", "when")])
+def test_what_cannot_tell_the_time_is_refused(time, complaint):
+    with pytest.raises(bpnn.BpnnError, match=complaint):
+        planned(panel(np.random.default_rng(0), 4, 30, 1), time=time)
+
+
+def test_a_group_and_a_time_both_hold():
+    frame = panel(np.random.default_rng(0), 20, 50, 1)
+    _, plan = planned(frame, time="when", group="store")
+    (fold,) = plan.test.folds
+    assert are_apart(plan.test, frame["store"].to_numpy())
+    assert frame["when"][fold.train].max() < frame["when"][fold.held].min()
 
 
 def test_the_target_is_never_the_clock(cli):
@@ -184,17 +219,26 @@ def test_the_target_is_never_the_clock(cli):
 
 @pytest.mark.parametrize(
     ("name", "words"),
-    [("triplicates", "kept together"), ("repeat_visits", "'patient_id'"), ("unrelated_walks", "later in time")],
+    [
+        ("triplicates", "kept together"),
+        ("repeat_visits", "'patient_id'"),
+        ("unrelated_walks", "later in time"),
+        ("noisy_log", "later in time"),
+    ],
 )
 def test_noise_shows_no_skill(cli, shared, name, words):
     assert words in cli("train", shared / f"faults/{name}.csv", "--effort", "fast", "--no-report") + cli.notes
     assert bpnn.load(f"{name}.bpnn").scores["test"]["y"]["r2"] < 0.1
 
 
-def test_no_public_table_is_taken_for_a_log_or_for_subjects(shared):
+def test_no_public_table_is_taken_for_a_log_or_has_a_row_left_out(shared):
+    groups = {}
     for file, target in pl.read_csv(shared / "tables/index.csv").select("file", "target").rows():
-        problem, plan = planned(shared / "tables" / file, target=target)
-        assert (problem.roles.group, plan.summary.in_time_order) == (None, False), file
+        structure = structure_of(shared / "tables" / file, target)
+        assert (structure.time, structure.outliers, structure.roles.targets) == (None, [], [target]), file
+        if structure.group:
+            groups[file] = structure.group.name
+    assert groups == {"buchwald_a.csv": "additive", "perovskites.csv": "organic", "king_county.csv.gz": "zipcode"}
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -202,9 +246,9 @@ def test_repeated_inputs_do_not_chain_the_groups_into_one(seed):
     rng = np.random.default_rng(seed)
     batch = np.arange(40) // 5
     values = np.c_[rng.integers(0, 12, 40) / 2, rng.normal(size=40)]
-    _, plan = planned(table(values, batch=batch), group="batch")
-    assert len(plan.folds) == 5
-    assert stays_together(plan, batch)
+    structure, plan = planned(table(values, batch=batch), group="batch")
+    assert len(plan.test.folds) == 5
+    assert stays_together(structure, plan, batch)
 
 
 @pytest.mark.parametrize("cv", [1, -3])

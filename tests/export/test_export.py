@@ -18,6 +18,8 @@ from bpnn.engine.kernels.activations import ACTIVATIONS as KERNELS
 from bpnn.export import evaluating, to_c, to_latex, to_matlab, to_python, xlsx_formulas
 from bpnn.export.lowering import lower
 
+pytestmark = pytest.mark.filterwarnings("ignore:Some rows hold a label")  # they are there on purpose
+
 ODD = ["it's", 'a "b" \\', "=1+1", "高*/ ??/", "%{x}_$&#"]
 NAMES = ["x */\n%{", "far", "=colour'", "day", "X"]
 ACTIVATIONS = {

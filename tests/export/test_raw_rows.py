@@ -12,6 +12,8 @@ from consumers import CONSUMERS, RUNNING, assert_equals_predict, labels_of
 
 import bpnn
 
+pytestmark = pytest.mark.filterwarnings("ignore:Some rows hold a label")  # they are there on purpose
+
 LABELS = {
     "colour": ["Red", "dark blue", "Été", "高"],
     "size": ["1-5", "6-10", "007", "a*"],

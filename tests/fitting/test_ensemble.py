@@ -43,10 +43,11 @@ def test_a_few_columns_out_of_hundreds(rng):
     assert BPRegressor(random_state=0).fit(X[:120], y[:120]).score(X[120:], y[120:]) > 0.85
 
 
-def test_a_line_goes_on_beyond_the_data(rng):
+@pytest.mark.parametrize("intercept", [1, -1])
+def test_a_line_goes_on_beyond_the_data(rng, intercept):
     x = rng.uniform(0, 10, (300, 1))
-    model = BPRegressor(random_state=0).fit(x, 2 * x[:, 0] - 1 + rng.normal(0, 1, 300))
-    assert_allclose(model.predict([[-5], [15]]), [-11, 29], atol=1)
+    model = BPRegressor(random_state=0).fit(x, 2 * x[:, 0] + intercept + rng.normal(0, 1, 300))
+    assert_allclose(model.predict([[-5], [15]]), [intercept - 10, intercept + 30], atol=1)
     assert model.model_.predictions(np.array([[5], [15]]))["outside_training_range"].to_list() == [None, "x1"]
 
 

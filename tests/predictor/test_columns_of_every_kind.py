@@ -30,6 +30,7 @@ def test_pandas_polars_and_arrays_agree(mixed):
         assert_allclose(other, first, rtol=1e-9)
 
 
+@pytest.mark.filterwarnings("ignore:Some rows hold a label")
 def test_an_unseen_label_is_average_and_case_does_not_count():
     colour = np.resize(["red", "blue"], 100)
     model = bpnn.BPRegressor((), solver="lbfgs").fit(pl.DataFrame({"colour": colour}), colour == "red")

@@ -40,7 +40,7 @@ def test_a_transposed_tensor_round_trips():
 
 
 @pytest.mark.parametrize("saved_again", [False, True])
-@pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", RELEASED, ids=lambda path: f"{path.parent.name} {path.stem}")
 def test_every_released_format_opens_whole(cli, path, saved_again):
     expected = json.loads(path.with_suffix(".json").read_text("utf-8"))
     if saved_again:
@@ -54,11 +54,13 @@ def test_every_released_format_opens_whole(cli, path, saved_again):
     doubts = pl.selectors.ends_with("_low", "_high", "_range")  # which have grown for rows with gaps
     assert_frame_equal(now.drop(doubts), then.drop(doubts), rel_tol=1e-4)
     facts = cli("inspect", path, "--json")
-    facts.get("split", {}).pop("validation_rows", None)  # which format 1 did not count
+    if "split" in facts:  # later formats count more
+        facts["split"] = {key: facts["split"][key] for key in expected["inspect"]["split"]}
     assert {key: facts[key] for key in expected["inspect"]} == expected["inspect"]
     assert cli("inspect", path, "--json", "--lang", "zh")["notes"] == expected["notes_zh"]
 
-    assert model.history.loss_curve[:1] + model.history.loss_curve[-1:] == expected["loss_curve_ends"]
+    if "loss_curve_ends" in expected:
+        assert model.history.loss_curve[:1] + model.history.loss_curve[-1:] == expected["loss_curve_ends"]
     if "best_measured" in expected:
         assert model.optimize((model.classes or model.targets)[0]).best_measured == expected["best_measured"]
 
@@ -103,6 +105,11 @@ def test_a_forged_file_with_a_right_checksum_is_refused_or_works(tmp_path_factor
     assert np.isfinite(model.predictor.values(model.predictor.schema.bounds)).all()
     assert model.describe()
     assert model.predictor.doubtful(model.predictor.schema.blank_row[None]).shape == (1, len(model.inputs))
+
+
+def test_a_mixture_of_format_2_is_still_kept():
+    best = bpnn.load(FIXTURES / "format2/mixture.bpnn").optimize("strength")
+    assert sum(best.inputs.values()) == pytest.approx(100)
 
 
 def test_a_newer_file_asks_for_an_upgrade(tmp_path):

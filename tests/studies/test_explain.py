@@ -97,6 +97,7 @@ def test_a_line_gives_slope_times_distance_from_the_mean(inputs):
     assert sum(model.importance()["y"]["sobol_total"].values()) == pytest.approx(1, abs=0.1)
 
 
+@pytest.mark.filterwarnings("ignore:Some rows hold a label")
 def test_text_and_gaps_add_up_in_a_saved_ensemble(mixed, tmp_path):
     X, y = mixed
     bpnn.fit(X.with_columns(y=y), effort="fast").save(tmp_path / "m.bpnn")

@@ -147,7 +147,7 @@ def test_links_and_limits_are_honoured():
 
 def test_concrete_is_promised_no_more_than_its_mixes_support(shared):
     best = bpnn.fit(shared / "tables/concrete.csv", effort="fast").optimize("strength")
-    assert 78 < best.predicted["strength"] < 100  # the best measured is 82.6
+    assert 78 < best.predicted["strength"] < 95  # the best measured is 82.6
 
 
 def test_the_optimum_of_a_designed_experiment(shared):

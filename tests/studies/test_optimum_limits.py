@@ -14,7 +14,6 @@ from hypothesis import strategies as st
 import bpnn
 from bpnn.data.frame import Frame
 from bpnn.data.schema import Schema
-from bpnn.predictor.footprint.mixtures import Mixture, find_mixtures
 from bpnn.studies.optimum.region import Region
 from bpnn.studies.optimum.requirement import read_requirements
 from bpnn.studies.optimum.sums import Sum
@@ -30,32 +29,6 @@ def blend():
     a, b, c = np.array([row for row in product(range(5), repeat=3) if sum(row) == 4]).T / 4
     frame = pl.DataFrame({"a": a, "b": b, "c": c, "strength": 10 * a + 6 * b + 2 * c, "cost": 8 * a + 2 * b + c})
     return linear(frame, "strength", "cost")
-
-
-def mixtures_in(X):
-    return find_mixtures(Schema.learn(Frame(X)), X)
-
-
-@pytest.mark.parametrize("seed", range(5))
-@pytest.mark.parametrize(("total", "decimals"), [(1, 15), (1, 3), (1, 2), (100, 1), (100, 0), (250, 0)])
-def test_rounded_mixtures_are_found_beside_process_inputs(seed, total, decimals):
-    rng = np.random.default_rng(seed)
-    shares = (total * rng.dirichlet([4, 2, 1, 1], 25)).round(decimals)
-    X = np.c_[rng.uniform(100, 200, 25), shares[:, :2], rng.uniform(size=25), shares[:, 2:]]
-    assert mixtures_in(X) == [Mixture([1, 2, 4, 5], total)]
-
-
-def test_two_mixtures_one_with_a_trace_and_a_gap():
-    rng = np.random.default_rng(0)
-    X = np.c_[rng.dirichlet([200, 100, 1], 40), 100 * rng.dirichlet([1, 1], 40)].round(4)
-    X[3, 0] = np.nan
-    assert mixtures_in(X) == [Mixture([0, 1, 2], 1), Mixture([3, 4], 100)]
-
-
-@pytest.mark.parametrize(("rows", "columns"), [(4, 6), (8, 5), (12, 20), (100, 4)])
-def test_free_inputs_are_no_mixture(rows, columns):
-    tables = 1000 + np.random.default_rng(0).uniform(size=(50, rows, columns))
-    assert not any(map(mixtures_in, tables))
 
 
 @given(st.integers(0, 10**6), st.lists(st.booleans(), min_size=2, max_size=6))

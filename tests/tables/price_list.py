@@ -20,12 +20,12 @@ CLEAN = pl.DataFrame(ROWS, NAMES, orient="row")
 def text(separator=",", date="%Y-%m-%d", number="{}".format, top="", bottom="", end="\n"):
     """The table as delimited text, with its dates and numbers in these forms."""
     lines = io.StringIO()
-    writer = csv.writer(lines, delimiter=separator, lineterminator=end)
+    writer = csv.writer(lines, delimiter=separator, lineterminator="\n")
     writer.writerow(NAMES)
     for day, size, kind, price in ROWS:
         written = re.sub("%.", lambda code, day=day: day.strftime(code[0]), date)  # Windows' strftime lacks Chinese
         writer.writerow([written, number(size), kind, number(price)])
-    return top + lines.getvalue() + bottom
+    return top + lines.getvalue().replace("\n", end) + bottom
 
 
 HEADER, *BODY = text().splitlines(keepends=True)

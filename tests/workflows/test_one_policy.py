@@ -91,7 +91,7 @@ def noise_in(kind):
     ("kind", "said", "said_of_a_race"),
     [
         ("replicates", "kept together", "same inputs stay together"),
-        ("subjects", "'patient' tells whose rows", "each patient stay together"),
+        ("subjects", "'patient' names 100 groups", "each patient stay together"),
         ("log", "taken for time", "the latest"),
     ],
 )
@@ -104,9 +104,25 @@ def test_like_rows_stay_together_wherever_they_come_from(cli, kind, said, said_o
     for source in ("t.csv", "t"):
         assert said in cli("train", source, "--hidden", 3, "--out", "m.bpnn", "--no-report") + cli.notes
         model = bpnn.load("m.bpnn")
-        assert (model.inputs, model.testing.split.in_time_order) == (["a", "b", "c"], kind == "log")
-        assert model.testing.split.test_rows % 4 == 0
+        split = model.testing.split
+        assert (model.inputs, split.in_time_order) == (list(frame.columns[:-1]), kind == "log")
+        assert ("test_known_groups" in model.scores) == (kind == "subjects")
+        assert (split.new_group_rows or split.test_rows) % 4 == 0
     assert said_of_a_race in cli("compare", "t.csv", "--hidden", 3, "--seeds", 1, "--max-iter", 3)
+
+
+def test_a_folder_takes_its_time_from_the_user_and_leaves_out_a_code(cli):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=2000)
+    frame = pl.DataFrame({"step": rng.permutation(2000) / 2, "x": x, "y": 20 + 3 * x + rng.normal(0, 0.3, 2000)})
+    Path("t").mkdir()
+    coded = frame.with_columns(frame["y"].scatter(range(0, 2000, 25), 999))
+    coded[:900].write_parquet("t/0.parquet")
+    coded[900:].write_parquet("t/1.parquet")
+    split = cli("train", "t", "--time", "step", "--no-report", "--json")["split"]
+    assert (split["in_time_order"], split["test_rows"]) == (True, 400)
+    assert "row(s) 1, 26, 51" in cli.notes
+    assert abs(bpnn.load("t.bpnn").predict(frame) - frame["y"].to_numpy()).mean() < 0.3
 
 
 def link_of(model):

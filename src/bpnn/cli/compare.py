@@ -43,7 +43,10 @@ def _job_name(entries: Entries) -> str:
 
 
 @with_options(
-    testing=("Testing", {name: TESTING[name] for name in ("test", "cv", "group", "task")} | {"test": TEST_SHARE}),
+    testing=(
+        "Testing",
+        {name: TESTING[name] for name in ("test", "cv", "group", "time", "task")} | {"test": TEST_SHARE},
+    ),
     options=(
         "For all rivals of a race, or for bpnn's own entry among --models",
         {name: NETWORK[name] for name in SHARED} | {name: GENERAL[name] for name in ("effort", "compact", "n_jobs")},

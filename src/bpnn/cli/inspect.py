@@ -42,7 +42,7 @@ def command(
 
 def _show_model(file: Path, as_json: bool, say: Language) -> None:
     # Imported here, so that looking at a table need not load the engine.
-    from bpnn.cli.model_summary import model_json, model_text, settings_of
+    from bpnn.cli.model_summary import model_json, model_text, notes_text, settings_of
     from bpnn.model import load
 
     model = load(file)
@@ -51,6 +51,7 @@ def _show_model(file: Path, as_json: bool, say: Language) -> None:
         return
     settings = [f"{name}={value}" for name, value in settings_of(model).items()]
     print(model_text(model, say))
+    print(notes_text(model, say), end="")
     print(say("inspect.made_by", version=model.origin.version, settings=settings))
 
 

@@ -8,7 +8,7 @@ from bpnn.model import Model
 from bpnn.predictor.testing import scores_to_dict
 from bpnn.render.blocks import Block, Paragraph
 from bpnn.render.formats import as_text
-from bpnn.report.description import decision_facts, describe_split
+from bpnn.report.description import decision_facts, describe_both_tests, describe_limits, describe_model, describe_split
 from bpnn.report.methods import methods_paragraph
 from bpnn.report.score_tables import score_tables, size_table
 
@@ -60,16 +60,26 @@ def model_text(model: Model, say: Language) -> str:
         count=len(model.inputs),
         inputs=listed(model.inputs, MOST_INPUTS_SHOWN),
     )
+    limits = describe_limits(model.predictor)  # which stand with the structure
     blocks: list[Block] = [
         Paragraph(purpose),
         *size_table(model.origin.size_search, say),
-        Paragraph("\n".join(model.describe(say.code))),
+        Paragraph("\n".join(say.show(line) for line in describe_model(model.predictor) if line not in limits)),
     ]
     if testing := model.testing:
         blocks.append(Paragraph(" ".join(map(say.show, describe_split(testing.split)))))
         blocks += score_tables(testing, say)
+        if testing.split.group:
+            score = "accuracy" if model.classes else "r2"
+            blocks += [Paragraph(say.show(describe_both_tests(testing, name, score))) for name in model.targets]
         blocks += [Paragraph(say("note.warning", text=warning)) for warning in testing.warnings]
     return as_text(blocks)
+
+
+def notes_text(model: Model, say: Language) -> str:
+    """What was made of the table, in one block. Empty if there is nothing to say."""
+    lines = [f"- {say.show(line)}" for line in [*model.origin.notes, *describe_limits(model.predictor)]]
+    return "\n".join([say("structure.heading"), *lines, ""]) if lines else ""
 
 
 def _kind_of_answer(model: Model) -> Message:

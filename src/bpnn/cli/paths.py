@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from bpnn.errors import BpnnError
-from bpnn.files import require_replaceable
+from bpnn.files import require_replaceable, require_writable_folder
 from bpnn.messages import Message
 from bpnn.tables.writing import format_of
 
@@ -34,6 +34,7 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
         if not path.parent.is_dir():
             raise BpnnError(Message("cli.no_such_folder", path=str(path)))
         require_replaceable(path)
+        require_writable_folder(path)
     if len({path.resolve() for path in paths}) < len(paths):
         raise BpnnError(Message("cli.same_outputs"))
 

@@ -12,13 +12,14 @@ from bpnn.cli.cluster import executor_at
 from bpnn.cli.display import note, print_json, progress_bar
 from bpnn.cli.figures import Figures, check_figures, write_figures
 from bpnn.cli.main import INTERRUPTED
-from bpnn.cli.model_summary import model_json, model_text
+from bpnn.cli.model_summary import model_json, model_text, notes_text
 from bpnn.cli.options import COLUMNS, READING, Cluster, Given, Json, Lang, Seed, TableFile, Targets, with_options
 from bpnn.cli.outputs import free_name, model_name, page_job, page_name, table_of
 from bpnn.cli.paths import check_outputs, check_table_ending, is_parquet_folder, stem_of
 from bpnn.cli.training_options import DECISION, GENERAL, NETWORK, TESTING, parsed
 from bpnn.engine.training.control import Control, Stopped
 from bpnn.errors import BpnnError
+from bpnn.files import require_writable_folder
 from bpnn.languages import LANGUAGES
 from bpnn.messages import Message
 from bpnn.model import Model, load
@@ -67,7 +68,10 @@ def command(
     say = LANGUAGES[lang]
     request = Request.of(target, random_state=seed, **parsed(testing | general | decision | reading | network))
     request = replace(request, file=file.name, command=shlex.join(["bpnn", *sys.argv[1:]]))
+    usual_name = out or Path(f"{stem_of(file)}.bpnn")
     _check_outputs(file, request, out, predictions)
+    if not out:
+        require_writable_folder(usual_name)
     check_figures(figures, [out, predictions])
 
     table = None if is_parquet_folder(file) else read(file, request.hints)
@@ -75,12 +79,11 @@ def command(
         control = Control(on_progress, executor)
         outcome = _train(table or file, request, control)
     model = outcome.model
-    usual_name = out or Path(f"{stem_of(file)}.bpnn")
 
     # Once Ctrl-C has been heard, nothing is replaced. Once writing has begun, it is finished.
     with control.hearing_ctrl_c():
         page = outcome.report(lang) if (report or figures) and not control.stopped else None
-        note(model.origin.notes, lang)
+        print(notes_text(model, say), end="", file=sys.stderr)
         if not as_json:
             print(model_text(model, say), flush=True)  # before a file can fail to be written
         is_interrupted = control.stopped

@@ -18,6 +18,7 @@ TESTING: Group = {
     "test": Option(str, "The share of rows to test on (default 0.2), or a file of test rows."),
     "cv": Option(int, "Score by this many folds of cross-validation; the model then learns from all rows."),
     "group": Option(str, "A column whose rows stay together in every split."),
+    "time": Option(str, "Test on the latest rows: a column that tells the time, rows for their own order, or none."),
     "refit": Option(bool, "After testing, train the saved model on all rows."),
     "task": Option(str, "regression or classification. Default: as the target suggests."),
 }
@@ -30,7 +31,7 @@ GENERAL: Group = {
     "limits": Option(
         list[str], "What predictions keep within: 0:100, 0:, none, or COL=0:100. Default: as the data shows."
     ),
-    "keep_outliers": Option(bool, "Learn even from a target that looks like a slip of the pen."),
+    "keep_outliers": Option(bool, "Learn even from a cell that looks like a mistake."),
     "keep_rows": Option(bool, "Store some rows in the model file, for optimize to show the best measured one."),
     "n_jobs": Option(int, "Threads. Default: all cores."),
 }

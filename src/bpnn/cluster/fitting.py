@@ -4,10 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from bpnn.cluster.connection import task
 from bpnn.cluster.partitions import Partitions
 from bpnn.cluster.source import make_sources
 from bpnn.data.class_weights import class_factors, weighted_by_class
 from bpnn.data.dataset import Dataset
+from bpnn.data.structure.outliers import Outlier
+from bpnn.data.structure.structure import Structure
 from bpnn.engine.training.control import Control
 from bpnn.engine.training.loop import Run
 from bpnn.engine.training.solvers import SOLVERS, report_ignored, wants_mini_batches
@@ -19,7 +22,8 @@ from bpnn.fitting.link_choice import with_chosen_links
 from bpnn.fitting.result import Fit
 from bpnn.fitting.settings import Settings
 from bpnn.fitting.single.start import Start, resume_network, start_network
-from bpnn.messages import Message
+from bpnn.messages import Message, listed
+from bpnn.predictor.link.link import Bounds
 from bpnn.predictor.predictor import Predictor
 
 STOPPING_OPTIONS = ("max_iter", "tol", "patience", "goal", "mu", "max_fun")  # the user means these for all the rows
@@ -35,6 +39,13 @@ def fit_partitions(rows: Partitions, settings: Settings, control: Control) -> Fi
     _refuse_what_needs_one_machine(settings)
     check_decision(rows.sample, settings)
     control.jobs = 2
+    structure = Structure.of_dataset(rows.sample, settings.overrides, joins_replicates=False)
+    mistakes = [] if settings.wants_one_network else [one for one in structure.outliers if one.kind == "target"]
+    rows = replace(rows, sample=structure.for_fitting(drops_outliers=bool(mistakes)).only_counted())
+    if mistakes:
+        ordinary = _ordinary_targets(structure.data, rows.sample, mistakes)
+        rows = replace(rows, parts=[task(_without_targets_beyond, part, ordinary) for part in rows.parts])
+    notes = [Message("outlier.beyond", names=listed({one.column: 0 for one in mistakes}))] if mistakes else []
     settings = with_chosen_links(rows.sample, settings)
     sample = weighted_by_class(rows.sample, settings.class_weight)
     if settings.solver:
@@ -56,7 +67,27 @@ def fit_partitions(rows: Partitions, settings: Settings, control: Control) -> Fi
     if first:
         # The first fit's intervals come from rows it did not see. The final network saw more, so they err wide.
         predictor = replace(predictor, targets=first.targets, intervals=first.intervals)
-    return Fit(with_decision(predictor, rows.sample, settings))
+    return Fit(with_decision(predictor, rows.sample, settings), rows.sample, notes)
+
+
+def _ordinary_targets(sample: Dataset, sound: Dataset, mistakes: list[Outlier]) -> Bounds:
+    """What parts the sample's mistakes from its other targets. Other rows are judged by that, without a trial."""
+    lowest, highest = np.nanmin(sound.y, axis=0), np.nanmax(sound.y, axis=0)
+    low, high = np.full(len(lowest), -np.inf), np.full(len(lowest), np.inf)
+    for mistake in mistakes:
+        k = sample.names.index(mistake.column)
+        value = sample.y[mistake.row, k]
+        # Half way out to it, but no further than the ordinary targets reach among themselves.
+        margin = min(max(value - highest[k], lowest[k] - value) / 2, highest[k] - lowest[k])
+        if value > highest[k]:
+            high[k] = min(high[k], highest[k] + margin)
+        elif value < lowest[k]:
+            low[k] = max(low[k], lowest[k] - margin)
+    return Bounds(low, high)
+
+
+def _without_targets_beyond(data: Dataset, ordinary: Bounds) -> Dataset:
+    return replace(data, y=np.where((data.y < ordinary.low) | (data.y > ordinary.high), np.nan, data.y))
 
 
 def _refuse_what_needs_one_machine(settings: Settings) -> None:

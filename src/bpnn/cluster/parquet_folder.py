@@ -11,10 +11,10 @@ import polars as pl
 
 from bpnn.arrays import Array
 from bpnn.cluster.connection import compute, task
-from bpnn.data.column_roles import Roles
 from bpnn.data.dataset import Dataset
-from bpnn.data.row_times import find_moments
 from bpnn.data.splits import sample_rows
+from bpnn.data.structure.roles import Roles
+from bpnn.data.structure.time_order import Moments
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
 from bpnn.tables.header import unique_names
@@ -84,16 +84,20 @@ def slices_of(folder: Path) -> list[Slice]:
     return slices
 
 
-def _glimpse(piece: Slice, share: float, seed: int) -> pl.DataFrame:
-    return piece.read()[sample_rows(piece.rows, math.ceil(share * piece.rows), seed)]
+def _glimpse(piece: Slice, rows: Array) -> pl.DataFrame:
+    return piece.read()[rows]
 
 
-def glimpse(slices: list[Slice], hints: Hints, seed: int) -> Table:
-    """A sample from every file, read as one table. It settles each column's kind for all the rows."""
+def glimpse(slices: list[Slice], hints: Hints, seed: int) -> tuple[Table, Array]:
+    """A sample from every file, read as one table, and each row's place in the folder. It settles the structure."""
     width = replace(slices[0], rows=1).read().width
     share = SAMPLE_CELLS / width / sum(piece.rows for piece in slices)
-    samples = compute([task(_glimpse, piece, share, seed + index) for index, piece in enumerate(slices)])
-    return convert(pl.concat(samples, how="diagonal_relaxed"), hints)
+    drawn = [
+        (piece, sample_rows(piece.rows, math.ceil(share * piece.rows), seed + k)) for k, piece in enumerate(slices)
+    ]
+    samples = compute([task(_glimpse, piece, rows) for piece, rows in drawn])
+    places = np.concatenate([piece.first_row + rows for piece, rows in drawn])
+    return convert(pl.concat(samples, how="diagonal_relaxed"), hints), places
 
 
 class Sides(NamedTuple):
@@ -109,6 +113,10 @@ class ByHash:
     share: float
     seed: int
 
+    @property
+    def tests_some(self) -> bool:
+        return self.share > 0
+
     def divide(self, frame: pl.DataFrame, places: Array) -> Sides:
         keys = pl.DataFrame([frame[name] for name in self.columns] or [pl.Series(places)])
         hashes = keys.hash_rows(self.seed).to_numpy()
@@ -117,19 +125,19 @@ class ByHash:
 
 @dataclass(frozen=True)
 class ByTime:
-    """Tests the rows from one moment on. These columns tell the time; with no columns, a row's place does."""
+    """Tests the rows from one moment on. If no columns tell the time, a row's place does."""
 
-    columns: list[str]
+    time: Moments  # without its days
     start: float
     stretch: float  # of time, whose rows stay together inside the training rows
 
-    def divide(self, frame: pl.DataFrame, places: Array) -> Sides:
-        times = self._days(frame) if self.columns else places
-        return Sides(is_tested=times >= self.start, groups=np.nan_to_num(times / self.stretch).astype(int))
+    @property
+    def tests_some(self) -> bool:
+        return self.start < math.inf
 
-    def _days(self, frame: pl.DataFrame) -> Array:
-        moments = find_moments(pl.DataFrame([frame[name] for name in self.columns]))
-        return moments.days if moments else np.full(frame.height, np.nan)
+    def divide(self, frame: pl.DataFrame, places: Array) -> Sides:
+        times = self.time.read_from(frame) if self.time.columns else places
+        return Sides(is_tested=times >= self.start, groups=np.nan_to_num(times / self.stretch).astype(int))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -151,5 +159,5 @@ class Division:
         rows = self.roles.labelled_rows(frame)
         sides = self.rule.divide(frame[rows], piece.first_row + rows)
         chosen = sides.is_tested == tested
-        data = replace(self.roles, group=None).dataset(frame[rows[chosen]])
+        data = self.roles.dataset(frame[rows[chosen]])
         return replace(data, groups=sides.groups[chosen])

@@ -11,7 +11,7 @@ import polars as pl
 from bpnn.arrays import Array
 from bpnn.cluster.connection import Lazy, compute, current_client, task
 from bpnn.data.class_weights import PerClass, class_totals
-from bpnn.data.dataset import REGRESSION, Dataset, Label
+from bpnn.data.dataset import REGRESSION, Dataset, Label, extreme_rows
 from bpnn.data.frame import Frame
 from bpnn.data.splits import sample_rows
 from bpnn.engine.training import remote
@@ -54,7 +54,7 @@ def _census(data: Dataset) -> _Census:
 def _extreme_rows(data: Dataset) -> Array:
     if data.task != REGRESSION or not len(data):
         return np.empty(0, np.intp)
-    return np.concatenate([data.y.argmin(axis=0), data.y.argmax(axis=0)])
+    return extreme_rows(data.y)
 
 
 def _draw(data: Dataset, share: float, seed: int, with_extremes: bool) -> Dataset:
@@ -66,9 +66,8 @@ def _holders_of_extremes(censuses: list[_Census]) -> set[int]:
     """The partitions with each target's lowest and highest value. Its limits and its link must allow for those."""
     if not len(censuses[0].extremes):
         return set()
-    lows = np.array([census.extremes.min(axis=0) for census in censuses])
-    highs = np.array([census.extremes.max(axis=0) for census in censuses])
-    return {*lows.argmin(axis=0).tolist(), *highs.argmax(axis=0).tolist()}
+    per_census = len(censuses[0].extremes)
+    return set((extreme_rows(np.vstack([census.extremes for census in censuses])) // per_census).tolist())
 
 
 def _stack(parts: list[Dataset]) -> Dataset:

@@ -16,7 +16,7 @@ from bpnn.predictor.testing import Scores, TargetScores
 
 
 class _Tally(NamedTuple):
-    weight: float
+    weight: Array  # of the rows that count, for each target
     sums: Array  # each target's moments; or for classes the hits and the log loss
     confusion: Array
 
@@ -27,8 +27,9 @@ def _tally(data: Dataset, predictor: Predictor) -> _Tally:
     weights = np.ones(len(data)) if data.weights is None else data.weights
     if targets.task != CLASSIFICATION:
         origins = targets.link.decode(np.zeros((1, targets.width)))[0]  # the same on every worker
-        sums = [moments(data.y[:, k], values[:, k], origin) @ weights for k, origin in enumerate(origins)]
-        return _Tally(weights.sum(), np.array(sums), np.empty(0))
+        known = ~np.isnan(data.y).T
+        sums = [moments(data.y[rows, k], values[rows, k], origins[k]) @ weights[rows] for k, rows in enumerate(known)]
+        return _Tally((known @ weights)[:, None], np.array(sums), np.empty(0))
     truth = targets.codes(data.y)
     chosen = targets.choose(values)
     by_row = np.array([truth == chosen, surprise(truth, values)])

@@ -12,7 +12,7 @@ from bpnn.cluster.connection import Lazy, compute, current_client, shared, task
 from bpnn.cluster.partitions import Partitions
 from bpnn.data.class_weights import PerClass, reweighted
 from bpnn.data.dataset import FEWEST_GROUPS, REGRESSION, Dataset
-from bpnn.data.replicates import GOLDEN_RATIO
+from bpnn.data.structure.replicates import GOLDEN_RATIO
 from bpnn.engine.network.network import Shape
 from bpnn.engine.training.control import Control
 from bpnn.engine.training.objective import LocalSource, Order, Sums, total
@@ -104,6 +104,7 @@ class ClusterSource:
     parts: list[Lazy]
     each_pass: _Pass
     weight: float
+    measured_share: float
     two_valued: bool
     control: Control
 
@@ -133,6 +134,7 @@ def make_sources(
             parts=[part for part, weight in zip(parts, weights[:, side], strict=True) if weight],
             each_pass=_Pass(side, net.shape, options),
             weight=float(weights[:, side].sum()),
+            measured_share=start.samples.measured_share,
             two_valued=start.targets.task != REGRESSION,
             control=control,
         )

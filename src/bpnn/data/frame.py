@@ -45,12 +45,12 @@ def dense(values: Matrix) -> Array:
 
 @dataclass
 class Frame:
-    """Gaps are NaN, dates are days since 1970, and a text cell is its index in its column's `levels`."""
+    """Gaps are NaN, dates are days since 1970 by their own clock, and a text cell is its index in `levels`."""
 
     values: Matrix
     names: list[str] | None = None
     levels: dict[int, list[str]] = field(default_factory=dict)
-    dates: frozenset[int] = frozenset()
+    dates: dict[int, str | None] = field(default_factory=dict)  # each with its time zone
 
     def __len__(self) -> int:
         return int(self.values.shape[0])
@@ -61,6 +61,10 @@ class Frame:
 
     def take(self, rows: Array) -> Self:
         return replace(self, values=self.values[rows])
+
+    def name_of(self, index: int) -> str:
+        """What a model calls the column."""
+        return self.names[index] if self.names else f"x{index + 1}"
 
     def column(self, index: int) -> Array:
         return dense(self.values[:, index : index + 1])[:, 0]
@@ -76,7 +80,7 @@ class Frame:
             if index in self.levels:
                 column = pl.Series(name, self.levels[index], pl.String).gather(column.cast(pl.Int64))
             elif index in self.dates:
-                column = (column * MICROSECONDS_A_DAY).round().cast(pl.Int64).cast(pl.Datetime("us"))
+                column = _as_dates(column, self.dates[index])
             columns.append(column)
         return pl.DataFrame(columns)
 
@@ -85,6 +89,7 @@ class Frame:
         """From an array, a sparse matrix, a pandas or polars frame, a dict of columns or a list of dicts."""
         if isinstance(table, Frame):
             return table
+        table = collected(table)
         if is_records(table):
             table = columns_of_records(table)
         if hasattr(table, "tocsr"):
@@ -101,6 +106,25 @@ class Frame:
         if values.dtype.kind in NUMERIC:
             return Frame(values)
         return _of_columns(list(np.asarray(table, object).T), None)
+
+
+def collected(table: TableLike) -> TableLike:
+    """A polars LazyFrame as a frame. Anything else stays as it is."""
+    return table.collect() if hasattr(type(table), "collect_schema") and hasattr(type(table), "collect") else table
+
+
+def _as_dates(days: "pl.Series", zone: str | None) -> "pl.Series":
+    import polars as pl
+
+    local = (days * MICROSECONDS_A_DAY).round().cast(pl.Int64).cast(pl.Datetime("us"))
+    return local.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null") if zone else local
+
+
+def in_zone(days: Array, own: str, other: str) -> Array:
+    """Days by the clock of one zone, as the clock of another shows the same moments."""
+    import polars as pl
+
+    return as_numbers(_as_dates(pl.Series(days, nan_to_null=True), own).dt.convert_time_zone(other))
 
 
 def is_pandas(table: TableLike) -> bool:
@@ -148,7 +172,7 @@ def _of_columns(columns: list[Any], names: list[str] | None) -> Frame:
         converted = _convert(column)
         frame.values[:, index] = converted.values
         if converted.is_date:
-            frame.dates |= {index}
+            frame.dates[index] = converted.zone
         if converted.levels is not None:
             frame.levels[index] = converted.levels
     return frame
@@ -157,6 +181,7 @@ def _of_columns(columns: list[Any], names: list[str] | None) -> Frame:
 class _Converted(NamedTuple):
     values: Array
     is_date: bool = False
+    zone: str | None = None
     levels: list[str] | None = None
 
 
@@ -165,8 +190,10 @@ def _convert(column: Any) -> _Converted:
 
     series = column.alias("") if isinstance(column, pl.Series) else _to_polars(column)
     if series.dtype in (pl.Date, pl.Datetime):
-        microseconds = series.cast(pl.Datetime("us")).to_physical().to_numpy()
-        return _Converted(microseconds / MICROSECONDS_A_DAY, is_date=True)
+        zone = getattr(series.dtype, "time_zone", None)
+        local = series.dt.replace_time_zone(None) if zone else series
+        microseconds = local.cast(pl.Datetime("us")).to_physical().to_numpy()
+        return _Converted(microseconds / MICROSECONDS_A_DAY, is_date=True, zone=zone)
     if series.dtype == pl.Time:
         return _Converted(series.to_physical().to_numpy() / NANOSECONDS_AN_HOUR)
     if series.dtype in (pl.String, pl.Categorical, pl.Enum):
@@ -186,8 +213,9 @@ def _to_polars(column: Any) -> "pl.Series":
     """From a NumPy or pandas column. polars' own converter would need pyarrow, and refuses mixed columns."""
     import polars as pl
 
-    if getattr(column.dtype, "tz", None):
-        column = column.dt.tz_convert(None)
+    if zone := getattr(column.dtype, "tz", None):
+        local, moments = (_to_polars(naive) for naive in (column.dt.tz_localize(None), column.dt.tz_convert(None)))
+        return _zoned(local, (local - moments).dt.total_seconds(), zone)
     values = np.asarray(column)
     if str(column.dtype) in ("category", "str", "string"):
         return _as_labels(_with_none_for_gaps(values))
@@ -198,11 +226,24 @@ def _to_polars(column: Any) -> "pl.Series":
     cells = _with_none_for_gaps(values)
     filled = [cell for cell in cells if cell is not None]
     if filled and all(hasattr(cell, "toordinal") for cell in filled):
-        return pl.Series(cells.astype("M8[us]"))
+        if not all(getattr(cell, "tzinfo", None) for cell in filled):
+            return pl.Series(cells.astype("M8[us]"))
+        local = pl.Series(np.array([cell and cell.replace(tzinfo=None) for cell in cells], "M8[us]"))
+        offsets = pl.Series([cell and int(cell.utcoffset().total_seconds()) for cell in cells], dtype=pl.Int64)
+        return _zoned(local, offsets, filled[0].tzinfo)
     try:
         return pl.Series(cells.astype(np.float64))
     except (TypeError, ValueError):
         return _as_labels(cells)
+
+
+def _zoned(local: "pl.Series", offsets: "pl.Series", zone: object) -> "pl.Series":
+    """In Python's zone if that has a name in the database, and else in one that has the same offsets."""
+    from bpnn.tables.zones import has_zone, with_zone
+
+    moments = with_zone(local, offsets)
+    name = getattr(zone, "key", None) or getattr(zone, "zone", None)  # as zoneinfo and pytz have it
+    return moments.dt.convert_time_zone(name) if name and has_zone(moments) else moments
 
 
 def _with_none_for_gaps(values: Array) -> Array:

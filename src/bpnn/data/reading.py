@@ -32,7 +32,10 @@ class Reading:
     @classmethod
     def of_schema(cls, schema: Schema, targets: list[str]) -> Self:
         """For a model whose rows never passed through the reader."""
-        return cls(schema.names + targets, {column.name: Style(kind=column.kind) for column in schema.columns})
+        return cls(
+            schema.names + targets,
+            {column.name: Style(kind=column.kind, is_zoned=bool(column.zone)) for column in schema.columns},
+        )
 
     @property
     def changed_cells(self) -> bool:

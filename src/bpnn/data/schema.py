@@ -1,15 +1,30 @@
 """The input columns that a model knows, and how a new table is matched to them."""
 
-from collections.abc import Sequence
+import re
+import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from typing import Literal, Self
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from bpnn.arrays import Array
-from bpnn.data.frame import MICROSECONDS_A_DAY, Frame, Matrix, TableLike, blocks, dense, label
-from bpnn.errors import BpnnError
+from bpnn.data.frame import (
+    MICROSECONDS_A_DAY,
+    Frame,
+    Matrix,
+    TableLike,
+    blocks,
+    columns_of_records,
+    dense,
+    in_zone,
+    is_records,
+    label,
+)
+from bpnn.errors import BpnnError, BpnnWarning
 from bpnn.messages import Message, listed
 from bpnn.names import TRUTHS, find_columns, loosely, unknown
 
@@ -18,6 +33,8 @@ ColumnChoice = str | int | Sequence[str] | Sequence[int] | Sequence[bool] | Arra
 LARGEST = 1e150  # its square is still finite
 SECONDS_A_DAY = 86_400
 UNSEEN = -1  # a label that training never met. As an index it picks a table's last row, as a gap does
+YES_AND_NO = [("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y"), ("否", "是")]
+_ENDS_IN_OFFSET = re.compile(r":\d\d(\.\d+)?(Z|[-+][\d:]+)$")
 
 
 @dataclass
@@ -31,6 +48,7 @@ class Column:
     has_gaps: bool = False
     levels: list[str] = field(default_factory=list)  # the commonest first
     is_empty: bool = False  # whether training saw only gaps, and so not what kind it is
+    zone: str | None = None  # by whose clock its dates are read, if they had one. With none, each is by its own
 
     def widened(self, margin: float) -> tuple[float, float]:
         """Its range, with that share of it added at each end."""
@@ -41,11 +59,25 @@ class Column:
     def _codes(self) -> dict[str, int]:
         exact = {level: code for code, level in enumerate(self.levels)}
         loose = {loosely(level): code for level, code in reversed(exact.items())}  # the commonest spelling wins
-        truths = {digit: loose[word] for word, digit in TRUTHS.items() if word in loose}  # booleans arrive as numbers
-        return truths | loose | exact
+        # Booleans arrive as numbers or as "true", where the table may have had "yes".
+        truths = {}
+        for no, yes in YES_AND_NO:
+            if no in loose and yes in loose:
+                truths = {
+                    word: loose[label] for pair in YES_AND_NO for word, label in zip(pair, (no, yes), strict=True)
+                }
+        alone = {digit: loose[word] for word, digit in TRUTHS.items() if word in loose}
+        return truths | alone | loose | exact
 
-    def raw(self, values: Array, levels: list[str] | None) -> Array:
+    @property
+    def spellings(self) -> list[str]:
+        """All the texts that stand for one of its labels."""
+        return list(self._codes)
+
+    def raw(self, values: Array, levels: list[str] | None, zone: str | None = None) -> Array:
         """Raw values, from a frame's column of any kind."""
+        if zone and self.zone and zone != self.zone:
+            return in_zone(values, zone, self.zone)
         if self.kind != "category" and levels is None:
             return values
         if self.is_empty:
@@ -61,11 +93,18 @@ class Column:
             return next((self._codes[spelling] for spelling in spellings if spelling in self._codes), UNSEEN)
         try:
             if self.kind == "date":
-                return np.datetime64(text, "us").astype(float) / MICROSECONDS_A_DAY
+                return np.datetime64(self._on_its_clock(text), "us").astype(float) / MICROSECONDS_A_DAY
             return float(TRUTHS.get(loosely(text), text))
         except ValueError:
             kind = Message(f"kind.{self.kind}")
             raise BpnnError(Message("data.kind_changed", name=self.name, kind=kind, text=text)) from None
+
+    def _on_its_clock(self, text: str) -> str:
+        """An ISO date, without any offset from UTC."""
+        if not _ENDS_IN_OFFSET.search(text):
+            return text
+        moment = datetime.fromisoformat(text)
+        return (moment.astimezone(ZoneInfo(self.zone)) if self.zone else moment).replace(tzinfo=None).isoformat()
 
     def show(self, value: float) -> str | float | None:
         """A raw value as the user would write it."""
@@ -88,7 +127,7 @@ class Schema:
     @classmethod
     def learn(cls, frame: Frame, categorical: ColumnChoice | None = None) -> Self:
         """Text columns are categories, and so are the `categorical` ones."""
-        names = frame.names or [f"x{index + 1}" for index in range(frame.width)]
+        names = [frame.name_of(index) for index in range(frame.width)]
         low, high, has_gaps = _survey(frame)
         are_empty = np.isnan(low)
         low, high = np.nan_to_num([low, high])
@@ -101,7 +140,7 @@ class Schema:
                 levels = _levels_by_count(frame, index)
                 column = Column(name, "category", 0, len(levels), column.has_gaps, levels)
             elif index in frame.dates:
-                column.kind = "date"
+                column.kind, column.zone = "date", frame.dates[index]
             else:
                 column.is_empty = bool(are_empty[index])
             columns.append(column)
@@ -141,19 +180,43 @@ class Schema:
             names = listed(self.names, 20)
             raise BpnnError(Message("data.wrong_width", given=frame.width, needed=len(self.columns), names=names))
 
+    def completed(self, table: TableLike) -> TableLike:
+        """Rows that are dicts as columns. Alone or among others, a row may lack only keys that had gaps in training."""
+        if isinstance(table, Mapping) and all(np.ndim(cell) == 0 for cell in table.values()):
+            table = [table]
+        if not is_records(table):
+            return table
+        columns = columns_of_records(table)
+        if not self.named:
+            return columns
+        for keys in set(map(frozenset, table)):
+            for column in self.columns:
+                if not column.has_gaps and column.name not in keys:
+                    _find(column.name, list(map(str, keys)))
+        given = {loosely(str(key)) for key in columns}
+        return columns | {name: np.full(len(table), None) for name in self.names if loosely(name) not in given}
+
+    def warn_of_unseen_labels(self, raw: Matrix, but: int | None = None) -> None:
+        """They are predicted as gaps are, which a caller who gets only numbers could not tell."""
+        unseen = [self.names[index] for index in self.categories if index != but and (raw[:, index] == UNSEEN).any()]
+        if unseen:
+            warnings.warn(BpnnWarning(Message("data.unseen_labels", names=listed(unseen))), stacklevel=4)
+
     def raw(self, table: TableLike) -> Matrix:
         """The table's raw values in this schema's order. Columns go by name where both sides have names."""
-        frame = Frame.of(table)
+
+        frame = Frame.of(self.completed(table))
         if self.named and frame.names is not None and frame.names != self.names:
             sources = [_find(name, frame.names) for name in self.names]
         else:
             self.check_width(frame)
-            if not self.categories and not frame.levels:
+            if not (self.categories or frame.levels or frame.dates):
                 return frame.values
             sources = list(range(len(self.columns)))
         result = np.empty((len(frame), len(sources)), order="F")
         for index, source in enumerate(sources):
-            result[:, index] = self.columns[index].raw(frame.column(source), frame.levels.get(source))
+            cells = frame.column(source)
+            result[:, index] = self.columns[index].raw(cells, frame.levels.get(source), frame.dates.get(source))
         return result
 
     def outside(self, raw: Array) -> Array:
@@ -161,6 +224,11 @@ class Schema:
         low, high = self.bounds
         had_gaps = np.array([column.has_gaps for column in self.columns])
         return (raw < low) | (raw > high) | ((raw == self.blank_row) & ~had_gaps)
+
+    def is_in_range(self, raw: Array) -> Array:
+        """Which rows have no number or date beyond its measured range."""
+        low, high = self.bounds[:, self.varying]
+        return ~((raw[:, self.varying] < low) | (raw[:, self.varying] > high)).any(axis=1)
 
     def unknown(self, raw: Array) -> Array:
         """Which cells tell a model nothing: gaps, and labels that training never saw."""

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
-from bpnn.data.frame import Frame
+from bpnn.data.frame import Frame, collected
 from bpnn.tables.hints import Hints
 from bpnn.tables.reading import convert, read
 from bpnn.tables.table import Table
@@ -19,6 +19,6 @@ def as_table(source: TableSource, hints: Hints) -> Table:
         return source
     if isinstance(source, str | PathLike):
         return read(source, hints)
-    if isinstance(source, pl.DataFrame):
-        return convert(source, hints)
+    if isinstance(source, pl.DataFrame | pl.LazyFrame):
+        return convert(collected(source), hints)
     return convert(Frame.of(source).to_polars(), hints)

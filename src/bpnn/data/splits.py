@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, overload
 
 import numpy as np
 
@@ -72,6 +72,31 @@ def _given_folds(cv: Any, rows: int, labels: Array | None, groups: Array | None)
     if not folds or not all(len(fold.train) and len(fold.held) for fold in folds):
         raise BpnnError(Message("split.empty_fold"))
     return folds
+
+
+def folds_among(folds: list[Split], rows: Array) -> list[Split]:
+    """The same folds for only these rows, which are numbered anew. Any that is left with an empty side goes."""
+    narrowed = [Split(*(np.flatnonzero(np.isin(rows, side)) for side in fold)) for fold in folds]
+    return [fold for fold in narrowed if len(fold.train) and len(fold.held)]
+
+
+@overload
+def joined(first: Array, second: Array | None) -> Array: ...
+@overload
+def joined(first: Array | None, second: Array | None) -> Array | None: ...
+def joined(first: Array | None, second: Array | None) -> Array | None:
+    """Groups in which rows that share either label stay together."""
+    if first is None or second is None:
+        return second if first is None else first
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    # Each label is a node, and each row an edge between its two.
+    starts = np.unique(first, return_inverse=True)[1]
+    ends = np.unique(second, return_inverse=True)[1] + starts.max() + 1
+    nodes = ends.max() + 1
+    edges = coo_array((np.ones(len(starts)), (starts, ends)), (nodes, nodes))
+    return connected_components(edges, directed=False)[1][starts]
 
 
 def sample_rows(rows: int, most: int, seed: int = 0) -> Array:

@@ -1,7 +1,9 @@
 """What the regressor and the classifier share. X and y are `Any`, since scikit-learn takes them in any form."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,21 +14,23 @@ from sklearn.utils.validation import validate_data
 
 from bpnn.arrays import Array, as_weights
 from bpnn.data.dataset import CLASSIFICATION, MULTILABEL, REGRESSION, Dataset, Task
-from bpnn.data.frame import Frame, Matrix, as_numbers, is_records
+from bpnn.data.frame import Frame, Matrix, as_numbers, collected, is_records
+from bpnn.data.structure.description import rows_by_column
+from bpnn.data.structure.structure import Structure
 from bpnn.engine.training.control import Control
 from bpnn.errors import BpnnError
 from bpnn.estimators.epoch_log import EpochLog
 from bpnn.estimators.fitted import Fitted
 from bpnn.estimators.scikit_rules import warn, warn_if_cut_short
 from bpnn.estimators.weights import WEIGHTS, starting_from
-from bpnn.fitting.fit import fit_dataset
+from bpnn.fitting.fit import fit_dataset, fit_structure
 from bpnn.fitting.progress import watched_control
 from bpnn.fitting.result import Fit
 from bpnn.fitting.settings import Settings
-from bpnn.fitting.slips import rows_by_target, without_slips
 from bpnn.fitting.successor import successor_of
-from bpnn.messages import Message, listed
+from bpnn.messages import Message
 from bpnn.model import Model
+from bpnn.predictor.footprint.footprint import Footprint
 from bpnn.predictor.kept_rows import KeptRows
 from bpnn.predictor.predictor import Predictor
 
@@ -55,9 +59,20 @@ def target_names(y: Any, width: int) -> list[str]:
 
 def _is_float32(X: Any) -> bool:
     """Whether all its columns are."""
+    if hasattr(type(X), "collect_schema"):  # a polars frame, which may be lazy
+        return all(str(dtype) == "Float32" for dtype in X.collect_schema().dtypes())
     if hasattr(X, "columns"):
         return all(str(dtype).lower() == "float32" for dtype in X.dtypes)
     return bool(getattr(X, "dtype", None) == np.float32)
+
+
+def _notes_on_outliers(structure: Structure) -> list[Message]:
+    mistakes = [outlier for outlier in structure.outliers if outlier.kind != "real"]
+    counts = Counter(outlier.column for outlier in mistakes)
+    by_column = rows_by_column(mistakes, np.arange(len(structure.data)))
+    return [
+        Message("estimator.outliers", count=counts[name], rows=rows, name=name) for (name, _), rows in by_column.items()
+    ]
 
 
 class Estimator(Fitted):
@@ -81,7 +96,7 @@ class Estimator(Fitted):
 
         Args:
             X: An array, a sparse matrix, a pandas or polars frame, a list of dicts, or a Dask collection.
-            y: One target or several.
+            y: One target or several. Of several, each may be NaN in the rows where it was not measured.
             sample_weight: How many times each row counts.
             groups: A label per row. Rows of one group stay together in every internal split.
             validation: `(X, y)` or `(X, y, sample_weight)` to stop one network on, in place of a split.
@@ -147,12 +162,19 @@ class Estimator(Fitted):
         log = EpochLog() if self.verbose and is_one_network else None
         with watched_control(bool(self.verbose) and not is_one_network) as control:
             previous = self._previous(before, data, settings, control) if goes_on else None
-            fit = fit_dataset(data, settings, control, validation, previous, log)
+            if previous:
+                fit = fit_dataset(data, settings, control, validation, previous, log)
+            else:
+                is_split_by_us = not is_one_network and settings.cv is None
+                structure = Structure.of_dataset(data, settings.overrides, joins_replicates=is_split_by_us)
+                fit = fit_structure(structure, settings, control, validation, log)
+                if not is_one_network:
+                    fit.notes += _notes_on_outliers(structure)
         if log and (history := fit.predictor.teams[0].history):
             log(history, fit.validation_scores)  # restarts and imitation report only now
         if control.stopped:
             warn(Message("estimator.interrupted"))
-        return self._keep(fit, settings, data, len(data), before)
+        return self._keep(fit, settings, len(data), before)
 
     def _previous(self, before: Model | None, data: Dataset, settings: Settings, control: Control) -> Predictor | None:
         """The network to go on from, if there is one."""
@@ -179,17 +201,17 @@ class Estimator(Fitted):
             fit = fit_partitions(rows, settings, control)
         if control.stopped:
             warn(Message("estimator.interrupted"))
-        return self._keep(fit, settings, rows.sample, len(rows))
+        return self._keep(fit, settings, len(rows))
 
-    def _keep(self, fit: Fit, settings: Settings, data: Dataset, rows: int, before: Model | None = None) -> Self:
-        """Sets the fitted attributes. `data` are the `rows`, or a sample of them."""
+    def _keep(self, fit: Fit, settings: Settings, rows: int, before: Model | None = None) -> Self:
+        """Sets the fitted attributes."""
+        data = fit.data
         if data.task != REGRESSION:
             self.classes_: Any = np.arange(len(data.names)) if data.task == MULTILABEL else data.classes
-        for target, slipped in rows_by_target(fit.slips).items():
-            fit.notes.append(Message("estimator.slips", count=len(slipped), rows=listed(slipped), target=target))
         for note in fit.notes:
             # Whoever left early stopping to us need not hear that the rows were too few for it.
-            if note.key not in TOO_FEW_NOTES or settings.early_stopping or settings.solver:
+            is_unasked = note.key in TOO_FEW_NOTES and not (settings.early_stopping or settings.solver)
+            if not is_unasked and note.key != "note.time_limit":  # which a program sets, and then expects
                 warn(note)
         self._keep_record(fit, rows, before)
         self.model_ = Model(fit.predictor, fit.origin(settings, rows), keeps_rows=settings.keep_rows)
@@ -198,8 +220,8 @@ class Estimator(Fitted):
             self.model_.profile = before.profile
             fit.predictor.whereabouts = before.predictor.whereabouts
         else:
-            self.model_.landmarks = KeptRows.sampled(fit.predictor, without_slips(data, fit.slips))
-            fit.predictor.whereabouts = self.model_.landmarks.raw
+            self.model_.landmarks = KeptRows.sampled(fit.predictor, data.only_counted())
+            fit.predictor.whereabouts = partial(Footprint.of, fit.predictor.schema, self.model_.landmarks.raw)
         if self.verbose and not before:
             print(*self.model_.describe(), sep="\n")
         return self
@@ -248,6 +270,7 @@ class Estimator(Fitted):
     def _frame(self, X: Any, reset: bool) -> Frame:
         if not reset and self._needs_no_checks(X):
             return Frame(X)
+        X = collected(X)
         if is_records(X) or isinstance(X, Mapping):
             return self._frame_by_keys(X, reset)
         if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
@@ -284,7 +307,8 @@ class Estimator(Fitted):
             from bpnn.cluster.dask_collections import lazily
 
             return lazily(X, predictor, question)
-        return question(predictor, predictor.schema.raw(self._frame(X, reset=False)))
+        X = predictor.schema.completed(X)
+        return question(predictor, predictor.checked(predictor.schema.raw(self._frame(X, reset=False))))
 
     def _in_precision_of(self, X: Any, numbers: Array) -> Array:
         """As in scikit-learn, float32 weights and float32 inputs give float32 answers."""

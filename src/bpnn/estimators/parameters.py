@@ -14,11 +14,11 @@ from bpnn.data.class_weights import ClassWeight
 from bpnn.data.dataset import Label
 from bpnn.data.schema import ColumnChoice
 from bpnn.data.splits import FoldChoice
+from bpnn.data.structure.limits import LimitChoice
 from bpnn.engine.training.options import Range
 from bpnn.errors import BpnnError
 from bpnn.estimators.scikit_rules import by_scikit_rules
 from bpnn.fitting.settings import Hidden, Settings
-from bpnn.fitting.target_limits import LimitChoice
 from bpnn.messages import Message
 
 Seed = int | np.random.RandomState | None

@@ -1,10 +1,12 @@
 """`bpnn.BPRegressor`."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
 from sklearn.utils import Tags, check_array
 from sklearn.utils.metaestimators import available_if
 
@@ -34,8 +36,12 @@ class BPRegressor(RegressorMixin, Estimator):
         return tags
 
     def _targets(self, y: Any) -> tuple[Array, Task]:
-        values = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y", estimator=self)
-        return values.reshape(len(values), -1), REGRESSION
+        checked = partial(check_array, ensure_2d=False, dtype=np.float64, input_name="y", estimator=self)
+        values = checked(y, ensure_all_finite="allow-nan")
+        values = values.reshape(len(values), -1)
+        if values.shape[1] == 1 or np.isnan(values).all(axis=0).any():
+            checked(values)  # which refuses a gap, as scikit-learn's estimators do
+        return values, REGRESSION
 
     def _targets_for(self, outputs: int) -> Targets:
         output = "exp" if self.loss == "poisson" else "identity"
@@ -72,4 +78,11 @@ class BPRegressor(RegressorMixin, Estimator):
         """The R² of the predictions for X against y, averaged over the targets. Rows count by `sample_weight`."""
         if is_partitioned(X):
             return self._score_partitions(X, y, sample_weight, "r2")
-        return super().score(X, y, sample_weight)
+        truth = self._targets(y)[0]
+        if not np.isnan(truth).any():
+            return super().score(X, y, sample_weight)
+        weights = np.ones(len(truth)) if sample_weight is None else np.asarray(sample_weight)
+        by_target = zip(truth.T, self.predict(X).T, ~np.isnan(truth).T, strict=True)
+        return float(
+            np.mean([r2_score(own[rows], ours[rows], sample_weight=weights[rows]) for own, ours, rows in by_target])
+        )

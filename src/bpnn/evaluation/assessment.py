@@ -6,18 +6,18 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bpnn.arrays import Array
-from bpnn.data.dataset import Dataset
-from bpnn.data.splits import Split
+from bpnn.data.dataset import REGRESSION, Dataset
+from bpnn.data.structure.structure import Structure
 from bpnn.engine.training.control import Control
 from bpnn.errors import BpnnError
 from bpnn.evaluation.baseline import Answerer, Baseline, fit_baseline
-from bpnn.evaluation.leaks import giveaways
+from bpnn.evaluation.giveaways import giveaways
 from bpnn.evaluation.scores import score
-from bpnn.evaluation.split_plan import SplitPlan
-from bpnn.fitting.fit import fit_dataset
+from bpnn.evaluation.split_plan import SplitPlan, Test
+from bpnn.fitting.calibration import with_new_groups
+from bpnn.fitting.fit import fit_structure
 from bpnn.fitting.result import Fit
 from bpnn.fitting.settings import Settings
-from bpnn.fitting.slips import Slip, renumbered, sound_rows, without_slips
 from bpnn.messages import Message
 from bpnn.predictor.predictor import Predictor
 from bpnn.predictor.targets import Targets
@@ -64,18 +64,24 @@ class Contenders:
     n_jobs: int | None
 
     @classmethod
-    def fitted_to(cls, data: Dataset, settings: Settings, control: Control, kind: BaselineKind | None = None) -> Self:
-        fit = fit_dataset(data, settings, control)
-        return cls(fit, fit_baseline(without_slips(data, fit.slips), settings, kind), settings.n_jobs)
+    def fitted_to(
+        cls, structure: Structure, settings: Settings, control: Control, kind: BaselineKind | None = None
+    ) -> Self:
+        fit = fit_structure(structure, settings, control)
+        return cls(fit, fit_baseline(fit.data.only_counted(), settings, kind), settings.n_jobs)
 
-    def refitted_to(self, data: Dataset, settings: Settings, control: Control) -> Self:
+    def refitted_to(self, structure: Structure, settings: Settings, control: Control) -> Self:
         """The same recipe on other rows: the same kind of baseline, and the same class to look out for."""
         targets = self.fit.predictor.targets
         if decision := targets.decision:
             # A threshold is set on calibrated probabilities.
             calibrate = settings.calibrate or decision.threshold is not None
             settings = replace(settings, positive=targets.classes[decision.positive], calibrate=calibrate)
-        return self.fitted_to(data, settings, control, self.baseline.kind)
+        return self.fitted_to(structure, settings, control, self.baseline.kind)
+
+    def allow_for_new_groups(self, name: str, tested: Part) -> None:
+        """Gives a row whose label in that column is unseen the interval of these rows, whose groups were new too."""
+        self.fit.predictor = with_new_groups(self.fit.predictor, name, tested.data.y, tested.values)
 
     def predict(self, data: Dataset, rows: Array, units: Array | None = None) -> Part:
         values, chosen = Answers.of(self.fit.predictor, data, self.n_jobs)
@@ -90,7 +96,6 @@ class Assessment:
     fit: Fit
     parts: dict[PartName, Part]
     testing: Testing
-    slips: list[Slip] = field(default_factory=list)  # that the model did not learn from, among all the rows
 
     @classmethod
     def of(cls, final: Contenders, parts: dict[PartName, Part], split: SplitSummary, data: Dataset) -> Self:
@@ -112,47 +117,58 @@ class Assessment:
 
 
 def assess(
-    data: Dataset, settings: Settings, plan: SplitPlan, control: Control, test: Dataset | None = None
+    structure: Structure, settings: Settings, plan: SplitPlan, control: Control, test: Dataset | None = None
 ) -> Assessment:
     """Scores on `test` if it is given, and otherwise on the plan's folds. The model learns from `plan.final`."""
-    data = replace(data.with_classes(), groups=plan.groups)
-    trial_folds = [] if plan.final_model_is_tested else plan.folds
-    control.jobs = 1 + len(trial_folds)
+    data = structure.data.with_classes()
+    is_scored = test is None and bool(plan.test.folds)
+    new_groups = plan.new_groups if is_scored or data.task == REGRESSION else None
+    other_fits = 0 if plan.final_model_is_tested else len(plan.test.folds)
+    control.jobs = 1 + other_fits + (len(new_groups.folds) if new_groups else 0)
     settings = settings.sharing_time(control.jobs).flagging_rare_cases()
 
-    final = Contenders.fitted_to(data.take(plan.final), replace(settings, calibrate=True), control)
-    learned = plan.final[sound_rows(len(plan.final), final.fit.slips)]
-    stopped_on = plan.final[final.fit.validation_rows]
-    trained_on = np.setdiff1d(learned, stopped_on)
-    parts: dict[PartName, Part] = {"train": final.predict(data.take(trained_on), trained_on)}
+    final = Contenders.fitted_to(structure.within(plan.final), replace(settings, calibrate=True), control)
+    learned = final.fit.data
+    stopped_on = final.fit.validation_rows
+    trained_on = np.setdiff1d(np.flatnonzero(learned.counted), stopped_on)
+    parts: dict[PartName, Part] = {"train": final.predict(learned.take(trained_on), plan.final[trained_on])}
     if len(stopped_on):
-        parts["validation"] = final.predict(data.take(stopped_on), stopped_on)
-    split = replace(plan.summary, train_rows=len(learned), validation_rows=len(stopped_on))
+        parts["validation"] = final.predict(learned.take(stopped_on), plan.final[stopped_on])
+    split = replace(plan.summary, train_rows=len(trained_on) + len(stopped_on), validation_rows=len(stopped_on))
     if test:
         rows = np.arange(len(test))
         parts["test"] = final.predict(test, rows, units=rows)
         split = replace(split, method="file", test_rows=len(test))
     elif plan.final_model_is_tested:
-        rows = plan.folds[0].held
-        parts["test"] = final.predict(data.take(rows), rows, plan.units[rows])
-    elif tested := _cross_validate(final, data, settings, trial_folds, control):
-        parts["test"] = replace(tested, units=plan.units[tested.rows])
+        rows = plan.test.folds[0].held
+        parts["test"] = final.predict(data.take(rows), rows, plan.test.units[rows])
+    elif tested := _cross_validate(final, structure, settings, plan.test, control):
+        parts["test"] = tested
     else:
         split = replace(split, method="none")
-    slips = renumbered(final.fit.slips, plan.final)
-    return replace(Assessment.of(final, parts, split, without_slips(data, slips)), slips=slips)
+
+    on_new_groups = _cross_validate(final, structure, settings, new_groups, control) if new_groups else None
+    if structure.group and on_new_groups:
+        final.allow_for_new_groups(structure.group.name, on_new_groups)
+    if on_new_groups and is_scored:
+        parts["test_known_groups"] = parts.pop("test")
+        parts["test"] = on_new_groups
+    elif plan.new_groups:
+        split = replace(split, grouped=False, group=None, new_group_rows=0)
+    return Assessment.of(final, parts, split, learned.only_counted())
 
 
 def _cross_validate(
-    final: Contenders, data: Dataset, settings: Settings, folds: list[Split], control: Control
+    final: Contenders, structure: Structure, settings: Settings, test: Test, control: Control
 ) -> Part | None:
     """Each fold's rows, predicted by a whole new fit to the others. Half-trained fits would say nothing."""
+    data = structure.data.with_classes()
     parts = []
     models = []
-    for train, held in folds:
+    for train, held in test.folds:
         if control.stopped:
             return None
-        contenders = final.refitted_to(data.take(train), settings, control)
+        contenders = final.refitted_to(structure.within(train), settings, control)
         parts.append(contenders.predict(data.take(held), held))
         models.append(contenders.fit.predictor)
     if not parts or control.stopped:
@@ -173,6 +189,7 @@ def _cross_validate(
         values=own.values,
         chosen=own.chosen,
         baseline=joined([part.baseline for part in parts if part.baseline]),
+        units=test.units[rows[order]],
         ensemble=joined(of_ensembles) if of_ensembles else None,
         fold_models=models,
         folds=np.repeat(np.arange(len(parts)), [len(part.rows) for part in parts])[order],

@@ -7,13 +7,13 @@ from typing import Protocol
 import numpy as np
 
 from bpnn.arrays import Array
-from bpnn.data.dataset import REGRESSION, Dataset
+from bpnn.data.dataset import REGRESSION, Dataset, measured_together
 from bpnn.data.frame import Frame, blocks, dense
 from bpnn.data.schema import Schema
 from bpnn.data.splits import sample_rows
+from bpnn.data.structure.design import MOST_FACTORS
 from bpnn.engine.training.control import Control
 from bpnn.evaluation.least_squares import Line, partial_least_squares, ridge
-from bpnn.fitting.ensemble.table_shape import MOST_FACTORS, is_designed
 from bpnn.fitting.fit import fit_dataset
 from bpnn.fitting.rows import Rows
 from bpnn.fitting.settings import Settings
@@ -93,7 +93,7 @@ def _fit_logistic(data: Dataset, settings: Settings) -> Answerer:
 
 def _as_rows(data: Dataset, settings: Settings) -> Rows:
     schema = Schema.learn(data.frame, settings.categorical)
-    targets = learn_targets(data, Settings(limits=settings.limits))
+    targets = learn_targets(data, Settings())
     return Rows(
         schema=schema,
         targets=targets,
@@ -102,6 +102,7 @@ def _as_rows(data: Dataset, settings: Settings) -> Rows:
         weights=None,
         folds=data.folds(FOLDS, seed=0) if data.divisible(2) else [],
         are_independent=False,
+        is_design=data.is_design,
     )
 
 
@@ -113,12 +114,17 @@ def _fit_regression(rows: Rows, kind: BaselineKind | None) -> Baseline:
     def terms(raw: Array) -> Array:
         return _with_products(inputs.features(raw) - inputs.mean, factors)
 
-    if kind == "pls":
-        line = partial_least_squares(inputs.X, rows.Y, rows.folds)
-    elif kind == "quadratic":
-        line = ridge(_with_products(inputs.X, factors), rows.Y, QUADRATIC_PENALTY)
-    else:
-        line = ridge(inputs.X, rows.Y, LINEAR_PENALTY)
+    X = _with_products(inputs.X, factors)
+    line = Line(np.zeros((X.shape[1], rows.Y.shape[1])), np.zeros(rows.Y.shape[1]))
+    for known, targets in measured_together(rows.Y):
+        if not len(known):
+            continue
+        own = rows.of_targets(known, targets)
+        if kind == "pls":
+            part = partial_least_squares(X[known], own.Y, own.folds)
+        else:
+            part = ridge(X[known], own.Y, QUADRATIC_PENALTY if kind == "quadratic" else LINEAR_PENALTY)
+        line.coefs[:, targets], line.intercepts[targets] = part
     return Baseline(kind, _Regression(rows.schema, rows.targets, terms, line))
 
 
@@ -131,7 +137,7 @@ def _with_products(X: Array, factors: int) -> Array:
 def _usual_kind(rows: Rows, inputs: Inputs) -> BaselineKind:
     if find_channels(inputs.features, inputs.X):
         return "pls"
-    return "quadratic" if is_designed(rows.schema, rows.raw) or _is_small_experiment(inputs) else "linear"
+    return "quadratic" if rows.is_design or _is_small_experiment(inputs) else "linear"
 
 
 def _is_small_experiment(inputs: Inputs) -> bool:

@@ -54,11 +54,11 @@ def _as_numbers(y: Array, targets: Targets) -> Array:
 
 
 def _labelled(y: Array, count: int, targets: Targets) -> tuple[Array, Array]:
-    """The rows that have answers, and those answers as a dataset holds them."""
+    """The rows that have any answer, and those answers as a dataset holds them."""
     y = y.reshape(len(y), -1)
     if y.shape != (count, len(targets.names)):
         raise BpnnError(Message("report.wrong_y", shape=str(y.shape), rows=count, targets=len(targets.names)))
-    rows = np.flatnonzero([all(cell is not None and cell == cell for cell in row) for row in y.tolist()])
+    rows = np.flatnonzero([any(cell is not None and cell == cell for cell in row) for row in y.tolist()])
     if not targets.classes:
         return rows, _as_numbers(y[rows], targets)
     known = {loosely(label(value)): value for value in targets.classes}  # 7.0 from a file is the class 7

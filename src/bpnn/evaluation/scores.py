@@ -37,6 +37,11 @@ def score(targets: Targets, y: Array, values: Array, units: Array | None = None,
 
 
 def score_numbers(truth: Array, predicted: Array, units: Array | None = None) -> TargetScores:
+    """On the rows whose truth was measured."""
+    is_measured = ~np.isnan(truth)
+    if not is_measured.any():
+        return TargetScores(dict.fromkeys(_measured(_of_numbers, np.ones(1), np.ones(1))))
+    truth, predicted, units = truth[is_measured], predicted[is_measured], None if units is None else units[is_measured]
     values = _measured(_of_numbers, truth, predicted)
     if units is None:
         return TargetScores(values)

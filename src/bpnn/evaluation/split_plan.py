@@ -1,20 +1,15 @@
 """Choosing the test rows so that the score neither flatters the model nor wastes the data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from numbers import Integral
 
 import numpy as np
-import polars as pl
 
 from bpnn.arrays import Array
-from bpnn.data.dataset import Dataset
-from bpnn.data.replicates import find_replicates
-from bpnn.data.row_times import Moments
-from bpnn.data.splits import Split, hold_out, make_folds
+from bpnn.data.splits import Split, hold_out, joined, make_folds, sample_rows
+from bpnn.data.structure.structure import Structure
 from bpnn.errors import BpnnError
-from bpnn.evaluation.leaks import find_copies, moments_that_matter
-from bpnn.fitting.ensemble.table_shape import holds_a_design
 from bpnn.messages import Message
 from bpnn.predictor.testing import Method, SplitSummary
 
@@ -23,7 +18,7 @@ USUAL_FOLDS = 5
 SMALL = 200  # rows under which one test set would be too noisy
 FEW_SETTINGS = 50  # likewise, however often each was replicated
 STRETCHES_A_ROOT = 4  # times √rows: the stretches that are taken to be independent of each other
-TIME_BLOCKS = 20  # runs of consecutive rows that stay together inside the training rows
+ROWS_FOR_NEW_GROUPS = 2000  # that a fold of new groups learns from at least. Beyond that, all cost as much as one fit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,69 +39,70 @@ class TestChoice:
     def held_share(self) -> float:
         return USUAL_SHARE if self.share is None else self.share
 
-    def folds_for(self, data: Dataset, settings: int) -> int | None:
+    def folds_for(self, structure: Structure, settings: int) -> int | None:
         """None for a single test set. `settings` counts the rows that repeat no other."""
         if self.folds is not None or self.share is not None:
             return self.folds or None
-        if settings < FEW_SETTINGS and holds_a_design(data):
+        if settings < FEW_SETTINGS and structure.data.is_design:
             return settings  # a design has hardly more settings than its surface needs, and can spare only one
-        return USUAL_FOLDS if len(data) < SMALL or settings < FEW_SETTINGS else None
+        return USUAL_FOLDS if len(structure.data) < SMALL or settings < FEW_SETTINGS else None
+
+
+@dataclass
+class Test:
+    """Folds, each of whose held-out rows are predicted by a fit to its other rows."""
+
+    folds: list[Split]
+    units: Array  # rows that count as one when a score's uncertainty is estimated
 
 
 @dataclass
 class SplitPlan:
-    folds: list[Split]
+    test: Test
     final: Array  # the rows that the saved model learns from
-    groups: Array | None  # rows that must stay together in any later split
-    units: Array  # rows that count as one when a score's uncertainty is estimated
     summary: SplitSummary
-    notes: list[Message]
+    new_groups: Test | None = None  # if a group is an input. Then `test` has groups that are known
 
     @property
     def final_model_is_tested(self) -> bool:
         """Whether the test rows are new to the saved model itself, so that no other need be fitted."""
-        return len(self.folds) == 1 and len(self.folds[0].train) == len(self.final)
+        return len(self.test.folds) == 1 and len(self.test.folds[0].train) == len(self.final)
+
+    @property
+    def hardest(self) -> Test:
+        """That which gives the scores under `test`."""
+        return self.new_groups or self.test
 
 
-def plan_split(data: Dataset, frame: pl.DataFrame, choice: TestChoice, seed: int) -> SplitPlan:
-    """`frame` holds the same rows, and perhaps their times."""
-    rows = len(data)
-    repeats = _joined(find_replicates(data), find_copies(data))
-    if _would_chain(data.groups, repeats):
-        repeats = None
-    settings = rows if repeats is None else len(np.unique(repeats))
-    count = choice.folds_for(data, settings)
-    moments = moments_that_matter(data, frame)
-    if moments is None:
-        groups = _joined(data.groups, repeats)
-        units = np.arange(rows) if groups is None else groups
-        folds = _random_folds(data, groups, count, choice.held_share, seed)
-    else:
-        progress = np.searchsorted(np.sort(moments.days), moments.days) / rows  # the same for rows of one moment
-        groups = (progress * TIME_BLOCKS).astype(int)
-        units = (progress * STRETCHES_A_ROOT * np.sqrt(rows)).astype(int)
-        folds = _later_stretches(progress, repeats, count, choice.held_share)
-    folds = [fold for fold in folds if len(fold.held)]
+def plan_split(structure: Structure, choice: TestChoice, seed: int) -> SplitPlan:
+    rows = len(structure.data)
+    settings = rows if structure.replicates is None else len(np.unique(structure.replicates))
+    count = choice.folds_for(structure, settings)
+    test = _test(structure, count, choice.held_share, seed)
+    folds = test.folds
     if choice.share != 0 and not (folds and all(len(fold.train) > 1 for fold in folds)):
         raise BpnnError(Message("split.too_few_rows", rows=rows))
 
     method = _method(folds, count)
-    final = folds[0].train if method == "holdout" and not choice.refit else np.arange(rows)
+    is_refitted = (
+        method != "holdout" or choice.refit or (choice.share is None and _holds_rare_rows(structure, folds[0]))
+    )
+    final = np.arange(rows) if is_refitted else folds[0].train
     summary = SplitSummary(
         method=method,
         folds=len(folds),
         train_rows=len(final),
         test_rows=sum(len(fold.held) for fold in folds),
-        refit=len(folds) == 1 and len(final) == rows,
-        in_time_order=moments is not None,
-        grouped=data.groups is not None,
+        refit=len(folds) == 1 and is_refitted,
+        in_time_order=structure.time is not None,
+        grouped=structure.group is not None,
         repeated_rows=rows - settings,
     )
-    return SplitPlan(folds, final, groups, units, summary, notes_on_time(moments))
-
-
-def notes_on_time(moments: Moments | None) -> list[Message]:
-    return [Message("note.order_is_time")] if moments and not moments.columns else []
+    new_groups = _new_groups(structure, choice, seed)
+    if structure.group and new_groups and folds:
+        tested = sum(len(fold.held) for fold in new_groups.folds)
+        summary = replace(summary, group=structure.group.name, new_group_rows=tested)
+    return SplitPlan(test, final, summary, new_groups)
 
 
 def _method(folds: list[Split], count: int | None) -> Method:
@@ -115,39 +111,51 @@ def _method(folds: list[Split], count: int | None) -> Method:
     return "holdout" if folds else "none"
 
 
-def _would_chain(groups: Array | None, repeats: Array | None) -> bool:
-    """Whether equal rows link so many of the user's groups that too little would be left to split."""
-    if groups is None or repeats is None:
-        return False
-    before = np.unique(groups, return_counts=True)[1]
-    after = np.unique(_linked(groups, repeats), return_counts=True)[1]
-    return bool(len(after) < min(USUAL_FOLDS, len(before)) or after.max() > max(len(groups) / 2, before.max()))
+def _holds_rare_rows(structure: Structure, split: Split) -> bool:
+    """Whether it holds out one of a few extreme rows that bear each other out. The saved model needs them all."""
+    return any(outlier.kind == "real" and outlier.row in split.held for outlier in structure.outliers)
 
 
-def _joined(first: Array | None, second: Array | None) -> Array | None:
-    """Groups in which rows that share either label stay together."""
-    if first is None or second is None:
-        return second if first is None else first
-    return _linked(first, second)
+def _test(structure: Structure, count: int | None, share: float, seed: int) -> Test:
+    """At random, by group, by time, or by both of those."""
+    data = structure.data
+    is_grouped = structure.group is not None and not structure.group.is_input
+    units = np.arange(len(data)) if data.groups is None else data.groups
+    folds = []
+    if is_grouped or not structure.time:
+        # A column's groups may each hold several classes.
+        folds = _random_folds(len(data), None if is_grouped and count else data.labels, data.groups, count, share, seed)
+    if structure.time:
+        progress = structure.time.progress
+        later = _later_stretches(progress, structure.replicates, count, share)
+        if is_grouped:
+            later = [Split(*map(np.intersect1d, one, other)) for one, other in zip(later, folds, strict=False)]
+        else:
+            units = (progress * STRETCHES_A_ROOT * np.sqrt(len(data))).astype(int)
+        folds = later
+    return Test([fold for fold in folds if len(fold.held)], units)
 
 
-def _linked(first: Array, second: Array) -> Array:
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
+def _new_groups(structure: Structure, choice: TestChoice, seed: int) -> Test | None:
+    """The intervals of rows from new groups rest on this, so it is made even if no scores are asked for."""
+    group = structure.group
+    if group is None or not group.is_input:
+        return None
+    rows = len(structure.data)
+    units = joined(group.of_row, structure.replicates)
+    has_enough_groups = len(np.unique(units)) >= SMALL
+    count = choice.folds or (None if choice.share or has_enough_groups else USUAL_FOLDS)
+    folds = _random_folds(rows, None, units, count, choice.share or USUAL_SHARE, seed)
+    most = max(ROWS_FOR_NEW_GROUPS, rows // len(folds))
+    return Test([Split(train[sample_rows(len(train), most, seed)], held) for train, held in folds if len(held)], units)
 
-    # Each label is a node, and each row an edge between its two.
-    starts = np.unique(first, return_inverse=True)[1]
-    ends = np.unique(second, return_inverse=True)[1] + starts.max() + 1
-    nodes = ends.max() + 1
-    edges = coo_array((np.ones(len(starts)), (starts, ends)), (nodes, nodes))
-    return connected_components(edges, directed=False)[1][starts]
 
-
-def _random_folds(data: Dataset, groups: Array | None, count: int | None, share: float, seed: int) -> list[Split]:
+def _random_folds(
+    rows: int, labels: Array | None, groups: Array | None, count: int | None, share: float, seed: int
+) -> list[Split]:
     if count is None:
-        return [hold_out(len(data), share, data.labels, groups, seed)]
-    labels = data.labels if data.groups is None else None  # a column's groups may each hold several classes
-    return make_folds(count, len(data), labels, groups, seed)
+        return [hold_out(rows, share, labels, groups, seed)]
+    return make_folds(count, rows, labels, groups, seed)
 
 
 def _later_stretches(progress: Array, repeats: Array | None, count: int | None, share: float) -> list[Split]:

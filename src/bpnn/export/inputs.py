@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bpnn.data.schema import Column
-from bpnn.names import TRUTHS, loosely
+from bpnn.names import loosely
 from bpnn.tables.gaps import GAPS, GAPS_AMONG_LABELS
 from bpnn.tables.hints import Hints, Style
 from bpnn.tables.notation import NO_GUESSES
@@ -14,7 +14,7 @@ UNKNOWN = -1  # the row of a label that matches nothing. It is predicted as a ga
 
 @dataclass(frozen=True, kw_only=True)
 class NumberInput:
-    """A date counts in days since 1970, and a time in hours since midnight."""
+    """A date counts in days since 1970 by the local clock, and a time in hours since midnight."""
 
     name: str
     kind: Literal["number", "date", "time"]
@@ -22,6 +22,8 @@ class NumberInput:
     high: float
     gap_codes: list[float]  # such as −999
     date_order: str | None  # of day, month and year, if the training table's dates needed one
+    zone: str | None  # by whose clock a date counts
+    reads_offsets: bool  # whether the offset from UTC that ends a text is heeded
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +55,8 @@ def describe_input(column: Column, hints: Hints) -> Input:
         high=column.high,
         gap_codes=sorted(set(style.missing)),
         date_order=style.dates,
+        zone=column.zone,
+        reads_offsets=style.is_zoned,
     )
 
 
@@ -78,7 +82,7 @@ def _rows_by_spelling(column: Column, style: Style, hints: Hints) -> dict[str, i
         rows = {spelling: int(column.parse(label)) for spelling, label in labels.items()}
         return {spelling: row for spelling, row in rows.items() if 0 <= row < gap_row}
 
-    loose = rows_of({text: text for text in [*map(loosely, column.levels), *TRUTHS.values()]})
+    loose = rows_of({text: text for text in map(loosely, column.spellings)})
     gaps = dict.fromkeys(_gaps_among_labels(hints), gap_row)
     exact = {level: row for row, level in enumerate(column.levels)}
     return loose | gaps | exact | rows_of(style.spellings)

@@ -4,13 +4,14 @@ import numpy as np
 
 from bpnn.arrays import Array
 from bpnn.data.dataset import MULTILABEL, REGRESSION
+from bpnn.data.schema import Schema
 from bpnn.engine.network.network import Network
 from bpnn.export.inputs import describe_input, gaps_among_numbers
 from bpnn.export.steps import Affine, Apply, Clip, Flag, Gaps, Join, Lookup, Mix, Program, Rescale, Squash, Step, Take
 from bpnn.predictor.decision import Decision
 from bpnn.predictor.features import Curved, Features, Numbers
 from bpnn.predictor.link.curves import CURVES
-from bpnn.predictor.link.link import Bend, Link
+from bpnn.predictor.link.link import Bend, Bounds, Link
 from bpnn.predictor.predictor import FLOOR, Predictor, Tail
 from bpnn.predictor.team import Team
 from bpnn.tables.hints import Hints
@@ -18,6 +19,7 @@ from bpnn.tables.hints import Hints
 RESULT = "y"
 TERM = "one"  # a vector on its way into the result
 LARGEST = 1e300  # stands for no limit, since not every format can write infinity
+SLACK = 1e200  # for each range by which an input lies beyond its own
 
 
 def lower(predictor: Predictor, hints: Hints, stem: str) -> Program:
@@ -29,6 +31,8 @@ def lower(predictor: Predictor, hints: Hints, stem: str) -> Program:
         lowering.tail(predictor.tail)
     if predictor.targets.task == REGRESSION:
         lowering.link(predictor.targets.link, RESULT)
+        if limits := predictor.limits_among_data:
+            lowering.limits_among_data(limits, predictor.schema)
     else:
         lowering.probabilities(predictor.sharpness)
     return lowering.program
@@ -140,9 +144,29 @@ class _Lowering:
         beyond = self._take("beyond", tail.source, tail.low, np.ones(inputs))
         within = self.add(Clip("within", beyond, np.zeros(inputs), tail.high - tail.low), inputs)
         self.add(Mix(beyond, [beyond, within], [1.0, -1.0]))
-        self.add(Clip(beyond, beyond, -tail.length, tail.length))
-        self.add(Affine(TERM, beyond, tail.slopes, np.zeros(outputs)), outputs)
-        self.add(Mix(RESULT, [RESULT, TERM], [1.0, 1.0]))
+        zeros = np.zeros(inputs)
+        for slopes, low, high in [(tail.slopes_below, -tail.length, zeros), (tail.slopes, zeros, tail.length)]:
+            self.add(Clip(within, beyond, low, high))
+            self.add(Affine(TERM, within, slopes, np.zeros(outputs)), outputs)
+            self.add(Mix(RESULT, [RESULT, TERM], [1.0, 1.0]))
+
+    def limits_among_data(self, limits: Bounds, schema: Schema) -> None:
+        """Steps cannot branch. So the excess over a limit is taken off, less a slack that is huge beyond the range."""
+        source = np.array(schema.varying, np.intp)
+        width = len(limits.low)
+        slack = self.add(Rescale("slack", RESULT, np.zeros(width), np.zeros(width)), width)
+        if len(source):
+            low, high = schema.bounds[:, source]
+            sides = np.concatenate([-1 / (high - low), 1 / (high - low)])
+            beyond = self._take("beyond", np.tile(source, 2), np.concatenate([low, high]), sides)
+            self.add(Clip(beyond, beyond, np.zeros(len(sides)), np.ones(len(sides))))
+            self.add(Affine(slack, beyond, np.full((len(sides), width), SLACK), np.zeros(width)))
+        for side, limit in [(-1.0, limits.low), (1.0, limits.high)]:
+            if np.isfinite(limit).any():
+                self.add(Rescale(TERM, RESULT, np.full(width, side), -side * limit.clip(-LARGEST, LARGEST)), width)
+                self.add(Mix(TERM, [TERM, slack], [1.0, -1.0]))
+                self.add(Apply(TERM, TERM, "relu"))
+                self.add(Mix(RESULT, [RESULT, TERM], [1.0, -side]))
 
     def link(self, link: Link, vector: str) -> None:
         center = link.center.copy()

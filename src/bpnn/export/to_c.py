@@ -77,7 +77,7 @@ static int look_up(const char *label, const char *const *spellings, const int *r
 }
 HEAD = """/* A model exported by bpnn.
  *
- * numbers: {numbers} raw values, in the order of {name}_numbers. A gap is NAN; a date is days since 1970;
+ * numbers: {numbers} raw values, in the order of {name}_numbers. A gap is NAN; a date is local days since 1970;
  *          a time is hours since midnight.
  * labels:  {labels} UTF-8 strings, in the order of {name}_labels. A gap is a null pointer.
  * y:       receives {width} {outputs}. See {name}_outputs.

@@ -77,7 +77,7 @@ def _introduction(program: Program) -> str:
         negative = label(program.classes[flag.negative])
         sentences.append(f"Predict {positive} if its probability is at least {flag.threshold!r}, and else {negative}.")
     if any(column.kind in ("date", "time") for column in program.numbers):
-        sentences.append("A date counts in days since 1970, and a time in hours since midnight.")
+        sentences.append("A date counts in local days since 1970, and a time in hours since midnight.")
     for column in program.numbers:
         sentences += [f"In {column.name}, {label(code)} means missing." for code in column.gap_codes]
     return " ".join(sentences)

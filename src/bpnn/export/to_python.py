@@ -28,6 +28,7 @@ A cell that it cannot read raises ValueError.
 import datetime
 import re
 import unicodedata
+import zoneinfo
 
 import numpy as np
 
@@ -37,6 +38,8 @@ CLASSES = {classes!r}
 GAP_WORDS = {gap_words!r}
 GAP_CODES = {gap_codes!r}
 DATE_ORDERS = {date_orders!r}
+ZONES = {zones!r}  # by whose clock a date with a time zone is read
+READS_OFFSETS = {reads_offsets!r}
 LABEL_ROWS = {label_rows!r}
 UNKNOWN = {unknown}  # which is also the last row of a table, and serves gaps too
 
@@ -87,7 +90,7 @@ def number(cell, name):
     if isinstance(cell, datetime.time):
         return cell.hour + cell.minute / 60 + (cell.second + cell.microsecond / 1e6) / 3600
     if isinstance(cell, datetime.datetime) and cell.tzinfo:
-        return cell.timestamp() / 86400
+        cell = (cell.astimezone(zoneinfo.ZoneInfo(ZONES[name])) if name in ZONES else cell).replace(tzinfo=None)
     if isinstance(cell, (datetime.date, np.datetime64)):
         return np.datetime64(cell, "us").astype(float) / 86400e6
     if not isinstance(cell, str):
@@ -95,6 +98,8 @@ def number(cell, name):
     text = loosely(cell)
     if text in GAP_WORDS:
         return np.nan
+    if name in READS_OFFSETS and re.fullmatch(r"\d{4}-\d\d-\d\d[t ][\d:.]+(z|[-+][\d:]+)", text):
+        return number(datetime.datetime.fromisoformat(text.upper().replace("Z", "+00:00")), name)
     if INPUTS[name] == "date":
         return days(text, DATE_ORDERS.get(name))
     if INPUTS[name] == "time":
@@ -156,6 +161,8 @@ def write(program: Program) -> str:
         gap_words=program.gap_words,
         gap_codes={column.name: column.gap_codes for column in program.numbers if column.gap_codes},
         date_orders={column.name: column.date_order for column in program.numbers if column.date_order},
+        zones={column.name: column.zone for column in program.numbers if column.zone},
+        reads_offsets=[column.name for column in program.numbers if column.zone and column.reads_offsets],
         label_rows={text.name: text.rows for text in program.texts},
         unknown=UNKNOWN,
         decision=_decision(program),

@@ -5,20 +5,21 @@ from typing import Self
 
 import numpy as np
 
-from bpnn.arrays import Array
-from bpnn.data.dataset import REGRESSION
-from bpnn.data.frame import Matrix
+from bpnn.arrays import Array, known_mean
+from bpnn.data.dataset import REGRESSION, Dataset
+from bpnn.data.frame import Matrix, dense
 from bpnn.data.schema import Schema
 from bpnn.data.splits import Split, make_folds, sample_rows
+from bpnn.data.structure.outliers import Outlier
 from bpnn.engine.network.network import Network
 from bpnn.engine.training.control import Control
 from bpnn.engine.training.options import Options
 from bpnn.engine.training.samples import Samples
 from bpnn.engine.training.train import train_samples
-from bpnn.fitting.ensemble.table_shape import is_designed
+from bpnn.fitting.extrapolation import Edges
 from bpnn.fitting.inputs.encoding import encode_inputs
 from bpnn.fitting.inputs.numbers import Quantiles, humps
-from bpnn.predictor.intervals import Intervals
+from bpnn.predictor.intervals import Intervals, NewGroups, Zone
 from bpnn.predictor.predictor import Predictor, sharpen
 from bpnn.predictor.team import Team
 
@@ -44,9 +45,11 @@ class HeldOut:
     outputs: Array
     weights: Array | None
     groups: Array | None
+    is_design: bool
 
     def take(self, rows: Array) -> Self:
-        return type(self)(
+        return replace(
+            self,
             raw=self.raw[rows],
             Y=self.Y[rows],
             outputs=self.outputs[rows],
@@ -55,13 +58,58 @@ class HeldOut:
         )
 
 
-def calibrated(predictor: Predictor, held: HeldOut, seed: int, control: Control) -> Predictor:
+def calibrated(
+    predictor: Predictor, held: HeldOut, seed: int, control: Control, edges: Edges | None = None
+) -> Predictor:
     """The predictor with intervals, or for classes with the sharpness that its probabilities deserve."""
     held = held.take(sample_rows(len(held.Y), MOST_ROWS, seed))
     if predictor.targets.task == REGRESSION:
         targets = replace(predictor.targets, link=predictor.targets.link.aimed_at_means(held.Y - held.outputs))
-        return replace(predictor, targets=targets, intervals=_intervals(predictor.schema, held, seed, control))
+        edges = edges or Edges.of(predictor.schema, held.raw, held.Y)
+        intervals = _intervals(predictor.schema, held, seed, control)
+        intervals.growth = edges.growth(has_tail=predictor.tail is not None)
+        return replace(predictor, targets=targets, intervals=intervals)
     return replace(predictor, sharpness=_sharpness(held, softmax=predictor.targets.output == "softmax"))
+
+
+def with_new_groups(predictor: Predictor, name: str, y: Array, predicted: Array) -> Predictor:
+    """With intervals for rows whose label in that column is unseen, from a test on such rows."""
+    if predictor.intervals is None:
+        return predictor
+    link = predictor.targets.link
+    rows = sample_rows(len(y), MOST_ROWS)
+    misses = np.sort(abs(link.encode(y[rows]) - link.encode(predicted[rows])), axis=0)
+    new_groups = NewGroups(predictor.schema.names.index(name), Intervals(misses).rounded().misses)
+    return replace(predictor, intervals=replace(predictor.intervals, new_groups=new_groups))
+
+
+def with_zones(predictor: Predictor, data: Dataset, outliers: list[Outlier]) -> Predictor:
+    """With wide intervals around extreme rows that bear each other out. So few rows cannot say where that zone ends."""
+    rows_by_zone: dict[tuple[str, tuple[int, ...]], list[int]] = {}
+    for outlier in outliers:
+        if outlier.kind == "real":
+            rows_by_zone.setdefault((outlier.column, outlier.set_apart_by), []).append(outlier.row)
+    if predictor.intervals is None or not rows_by_zone:
+        return predictor
+    raw = predictor.schema.raw(data.frame)
+    Y = predictor.targets.link.encode(data.y)
+    zones = []
+    for (target, inputs), rows in rows_by_zone.items():
+        index = data.names.index(target)
+        low, high = _empty_box(dense(raw[:, list(inputs)]), rows)
+        rise = abs(Y[rows, index] - np.nanmedian(Y[:, index])).max()
+        zones.append(Zone(np.array(inputs), low, high, target=index, half_width=float(2 ** np.ceil(np.log2(rise)))))
+    return replace(predictor, intervals=replace(predictor.intervals, zones=zones))
+
+
+def _empty_box(values: Array, rows: list[int]) -> tuple[Array, Array]:
+    """The box around these rows, grown by the same share of each range until it meets as many other rows."""
+    low, high = values[rows].min(axis=0), values[rows].max(axis=0)
+    ranges = np.nanmax(values, axis=0) - np.nanmin(values, axis=0)
+    distances = np.sort((np.maximum(low - values, values - high) / ranges).max(axis=1))
+    outside = distances[distances > 0]
+    reach = outside[min(len(rows), len(outside)) - 1] * ranges / 1.01 if len(outside) else 0
+    return low - reach, high + reach
 
 
 def _sharpness(held: HeldOut, softmax: bool) -> float:
@@ -79,8 +127,8 @@ def _intervals(schema: Schema, held: HeldOut, seed: int, control: Control) -> In
     misses = abs(held.Y - held.outputs)
     independent_rows = len(misses) if held.groups is None else len(np.unique(held.groups))
     # A design's misses differ by how much hangs on each run, such as a lone centre point, and not by their noise.
-    shows_spread = independent_rows >= ROWS_FOR_SPREAD and not is_designed(schema, held.raw)
-    if not shows_spread or not misses.any(axis=0).all() or control.stopped:
+    shows_spread = independent_rows >= ROWS_FOR_SPREAD and not held.is_design
+    if not shows_spread or not (misses > 0).any(axis=0).all() or control.stopped:
         return Intervals(np.sort(misses, axis=0))
     folds = make_folds(SPREAD_FOLDS, len(misses), None, held.groups, seed)
     spread, expected = _learn_spread(schema, held.raw, misses, folds, seed)
@@ -91,7 +139,7 @@ def _learn_spread(schema: Schema, raw: Matrix, misses: Array, folds: list[Split]
     """Small networks that predict the size of a miss, and what each expects on the rows that it did not see."""
     hidden = [SPREAD_UNITS] if len(misses) >= ROWS_FOR_UNITS else []
     dtype = np.float32 if hidden else np.float64
-    Y = np.clip(misses / misses.mean(axis=0), SMALLEST_MISS, LARGEST_MISS).astype(dtype)
+    Y = np.clip(misses / known_mean(misses, axis=0), SMALLEST_MISS, LARGEST_MISS).astype(dtype)
     numbers = Quantiles(schema, raw).robust(reach=3)
     features, X = encode_inputs(schema, raw, numbers, humps(numbers), Y=Y, folds=folds, dtype=dtype)
     samples = Samples(X, Y, np.empty(0, dtype), np.arange(len(X)))

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from bpnn.data.dataset import REGRESSION, Dataset
+from bpnn.data.dataset import REGRESSION, Dataset, Range
 from bpnn.data.schema import Schema
 from bpnn.data.splits import sample_rows
 from bpnn.fitting.rows import Rows
@@ -14,7 +14,6 @@ from bpnn.fitting.solved.covariance import MOST_RANKED, Family
 from bpnn.fitting.solved.teams import solve_team
 from bpnn.fitting.solved.units import solve_units
 from bpnn.fitting.solved.views import plain_answers, plain_inputs
-from bpnn.fitting.target_limits import target_limits
 from bpnn.fitting.target_scaling import STRAIGHT, learn_targets
 from bpnn.predictor.link.curves import CURVES
 
@@ -31,19 +30,17 @@ def with_chosen_links(data: Dataset, settings: Settings) -> Settings:
     is_open = settings.link is None and settings.scale is not False
     has_own_way = settings.solver or settings.loss or settings.output_activation or "goal" in settings.training
     is_affordable = len(data.names) <= MOST_TARGETS and data.frame.width <= MOST_COLUMNS
-    if data.task != REGRESSION or not is_open or has_own_way or not is_affordable or not data.divisible(FEWEST_ROWS):
+    if data.task != REGRESSION or not is_open or has_own_way or not is_affordable:
         return settings
-    links = {}
-    for index, limits in enumerate(target_limits(data, settings.limits)):
-        name = data.names[index]
-        one_target = replace(data, y=data.y[:, [index]], names=[name])
-        links[name] = _best_curve(one_target, replace(settings, limits=limits))
+    links = {name: _best_curve(data.one_target(index), settings) for index, name in enumerate(data.names)}
     return replace(settings, link=links)
 
 
 def _best_curve(data: Dataset, settings: Settings) -> str:
+    if not data.divisible(FEWEST_ROWS):
+        return STRAIGHT
     y = data.y[:, 0]
-    (limits,) = target_limits(data, settings.limits)
+    limits = data.limits[0].among_data if data.limits else Range()
     candidates = [name for name, curve in CURVES.items() if curve.anchor(y, *limits) and curve.looks_useful(y)]
     if not candidates:
         return STRAIGHT

@@ -9,7 +9,7 @@ from bpnn.arrays import Array
 from bpnn.data.dataset import REGRESSION
 from bpnn.data.frame import Matrix
 from bpnn.data.schema import Schema
-from bpnn.data.splits import Split
+from bpnn.data.splits import Split, folds_among
 from bpnn.predictor.targets import Targets
 
 
@@ -18,13 +18,26 @@ class Rows:
     schema: Schema
     targets: Targets
     raw: Matrix
-    Y: Array  # encoded
+    Y: Array  # encoded, and NaN where a target was not measured
     weights: Array | None
     folds: list[Split]
     are_independent: bool  # whether any one row may be held out alone, or only the folds
+    is_design: bool = False
 
     def __len__(self) -> int:
         return len(self.Y)
+
+    def of_targets(self, rows: Array, targets: Array) -> "Rows":
+        """Some targets, on the rows where they were measured."""
+        return Rows(
+            schema=self.schema,
+            targets=self.targets,
+            raw=self.raw[rows],
+            Y=self.Y[np.ix_(rows, targets)],
+            weights=None if self.weights is None else self.weights[rows],
+            folds=folds_among(self.folds, rows),
+            are_independent=self.are_independent,
+        )
 
     @property
     def is_regression(self) -> bool:

@@ -12,10 +12,11 @@ from bpnn.data.class_weights import ClassWeight
 from bpnn.data.dataset import Label
 from bpnn.data.schema import ColumnChoice
 from bpnn.data.splits import FoldChoice
+from bpnn.data.structure.limits import NO_LIMITS, LimitChoice
+from bpnn.data.structure.structure import Overrides
 from bpnn.engine.kernels.losses import LOSSES
 from bpnn.engine.training.options import DEFAULTS, check_fields, make_options, one_of, ranged
 from bpnn.errors import BpnnError
-from bpnn.fitting.target_limits import LimitChoice
 from bpnn.messages import Message
 from bpnn.names import unknown
 
@@ -128,6 +129,12 @@ class Settings:
     def wants_one_network(self) -> bool:
         """Any network or training option turns the automatic ensemble off."""
         return bool(self.training) or self.shapes_a_network
+
+    @property
+    def overrides(self) -> Overrides:
+        """What these say of the table's structure. Unscaled targets get no limits unless they are given."""
+        limits = NO_LIMITS if self.scale is False and self.limits is None else self.limits
+        return Overrides(categorical=self.categorical, limits=limits, keep_outliers=self.keep_outliers)
 
     def as_given(self) -> dict[str, object]:
         """What was set, as plain values, but for the seed and the threads."""

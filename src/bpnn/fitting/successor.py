@@ -61,5 +61,6 @@ def _straightened(lesson: Lesson) -> Lesson:
     values = targets.link.decode(lesson.Y.astype(np.float64))
     spread = values.std(axis=0)
     link = Link(values.mean(axis=0), np.where(spread > 0, spread, 1.0), targets.link.low, targets.link.high)
+    link.among_data = targets.link.among_data
     teacher = replace(lesson.teacher, targets=replace(targets, link=link))
     return replace(lesson, teacher=teacher, Y=link.encode(values).astype(np.float32))

@@ -5,17 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from bpnn.arrays import Array
-from bpnn.data.dataset import CLASSIFICATION, MULTILABEL, REGRESSION, Dataset
+from bpnn.arrays import Array, column_means
+from bpnn.data.dataset import CLASSIFICATION, MULTILABEL, REGRESSION, Dataset, Limits
 from bpnn.engine.kernels.activations import ACTIVATIONS
 from bpnn.engine.kernels.losses import LOSSES
 from bpnn.errors import BpnnError
 from bpnn.fitting.settings import Settings
-from bpnn.fitting.target_limits import Limits, target_limits
 from bpnn.messages import Message
 from bpnn.names import find_columns, unknown
 from bpnn.predictor.link.curves import CURVES
-from bpnn.predictor.link.link import Bend, Link
+from bpnn.predictor.link.link import Bend, Bounds, Link
 from bpnn.predictor.targets import Targets
 
 STRAIGHT = "identity"  # the link with no curve
@@ -36,11 +35,12 @@ def learn_targets(data: Dataset, settings: Settings) -> Targets:
 
 
 def _link(data: Dataset, settings: Settings, output: str) -> Link:
-    is_raw = settings.scale is False
-    limits = target_limits(data, "none" if is_raw and settings.limits is None else settings.limits)
-    low, high = np.array(limits).T.copy()
+    limits = data.limits or [Limits()] * len(data.names)
+    low, high = np.array([own.always for own in limits]).T.copy()
     link = replace(Link.identity(len(data.names)), low=low, high=high, bends=_bends(data, settings.link, limits))
-    if is_raw:
+    if any(own.among_data != own.always for own in limits):
+        link.among_data = Bounds(*np.array([own.among_data for own in limits]).T.copy())
+    if settings.scale is False:
         return link
     scaling = _scaling(link.straighten(data.y), data.weights, output)
     return replace(link, center=scaling.center, scale=scaling.scale)
@@ -55,7 +55,7 @@ def _bends(data: Dataset, choice: str | Mapping[str, str] | None, limits: list[L
             continue
         if curve not in CURVES:
             raise unknown("link", curve, [STRAIGHT, *CURVES])
-        anchor = CURVES[curve].anchor(data.y[:, index], *limits[index])
+        anchor = CURVES[curve].anchor(data.y[:, index], *limits[index].among_data)
         if anchor is None:
             raise BpnnError(Message("setting.unfit_link", link=curve, name=name))
         bends.append(Bend(index, curve, *anchor))
@@ -67,12 +67,18 @@ def admitting(targets: Targets, data: Dataset) -> Targets:
     if targets.task != REGRESSION:
         return targets
     link = targets.link
-    low = np.where(data.y.min(axis=0) < link.low, -np.inf, link.low)
-    high = np.where(data.y.max(axis=0) > link.high, np.inf, link.high)
+    always = _passed(Bounds(link.low, link.high), data.y)
+    among_data = _passed(link.among_data, data.y) if link.among_data else None
+    low, high = among_data or always
     for bend in link.bends:
         if CURVES[bend.curve].anchor(data.y[:, bend.target], low[bend.target], high[bend.target]) is None:
             raise BpnnError(Message("setting.unfit_link", link=bend.curve, name=targets.names[bend.target]))
-    return replace(targets, link=replace(link, low=low, high=high))
+    return replace(targets, link=replace(link, low=always.low, high=always.high, among_data=among_data))
+
+
+def _passed(limits: Bounds, y: Array) -> Bounds:
+    low, high = limits
+    return Bounds(np.where((y < low).any(axis=0), -np.inf, low), np.where((y > high).any(axis=0), np.inf, high))
 
 
 def default_loss(data: Dataset) -> str:
@@ -88,8 +94,9 @@ def _output_activation(settings: Settings) -> str:
 
 
 def _scaling(y: Array, weights: Array | None, output: str) -> Link:
-    middle = (y.min(axis=0) + y.max(axis=0)) / 2
-    half_range = np.ptp(y, axis=0) / 2 / REACH
+    lowest, highest = np.nan_to_num([np.fmin.reduce(y), np.fmax.reduce(y)])
+    middle = (lowest + highest) / 2
+    half_range = (highest - lowest) / 2 / REACH
     match output:
         case "tanh":
             center = middle
@@ -99,11 +106,11 @@ def _scaling(y: Array, weights: Array | None, output: str) -> Link:
             scale = 2 * half_range
         case "exp" | "relu":
             center = np.zeros_like(middle)
-            scale = np.average(abs(y), 0, weights)
+            scale = column_means(abs(y), weights)
         case "softmax":
             return Link.identity(y.shape[1])
         case _:
-            center = np.average(y, 0, weights)
-            deviation = np.sqrt(np.average((y - center) ** 2, 0, weights))
+            center = column_means(y, weights)
+            deviation = np.sqrt(column_means((y - center) ** 2, weights))
             scale = np.where(half_range > 0, deviation, 0)  # rounding gives even a constant some deviation
     return Link.linear(center, np.where(scale > 0, scale, 1.0))

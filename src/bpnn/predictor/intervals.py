@@ -1,27 +1,79 @@
 """How far off a prediction may be."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from statistics import NormalDist
 from typing import Self
 
 import numpy as np
 
 from bpnn.arrays import Array
+from bpnn.data.schema import Schema
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
 from bpnn.predictor.team import Team
 
 USUAL_COVERAGE = 0.9
 MISS_STEP = 1.01  # the ratio between the sizes to which misses are rounded
+FARTHEST = 1000  # ranges beyond the data, from which an interval grows no more
+
+
+@dataclass
+class Growth:
+    """How intervals widen beyond the measured range. Arrays are (2, inputs, outputs), for below it and above it."""
+
+    source: Array
+    slopes: Array  # that the model may fail to follow
+    bends: Array  # how fast the slope may change
+
+    def widened(self, half_widths: Array, schema: Schema, raw: Array, coverage: float) -> Array:
+        """One range out, they have doubled, as a fitted line's do on ten rows. What the slope may do is added."""
+        low, high = schema.bounds[:, self.source]
+        x = raw[:, self.source]
+        if not ((x < low) | (x > high)).any():
+            return half_widths
+        beyond = np.nan_to_num([low - x, x - high]).clip(0, FARTHEST * (high - low))
+        of_slopes = np.einsum("eri,eio->ro", beyond, self.slopes)
+        of_bends = np.einsum("eri,eri,eio->ro", beyond, beyond, self.bends) / 2
+        in_ranges = (beyond / (high - low)).max(axis=(0, 2))[:, None]
+        return half_widths * (1 + in_ranges) + _normal_quantile(coverage) * (of_slopes + of_bends)
+
+
+@dataclass
+class NewGroups:
+    """The misses on groups that the model had not seen, for rows whose label in the `source` column is new."""
+
+    source: int
+    misses: Array  # as in `Intervals`
+
+
+@dataclass
+class Zone:
+    """A box of some inputs, in which a few rows had an extreme target."""
+
+    source: Array
+    low: Array
+    high: Array
+    target: int
+    half_width: float
+
+    def holds(self, raw: Array) -> Array:
+        x = raw[:, self.source]
+        return np.asarray(((self.low <= x) & (x <= self.high)).all(axis=1))
 
 
 @dataclass
 class Intervals:
-    """Conformal intervals: held-out misses on the networks' scale, each divided by the `spread` expected there."""
+    """Conformal intervals: held-out misses on the networks' scale, each divided by the `spread` expected there.
 
-    misses: Array  # (rows, outputs), each column sorted
+    They hold for rows like the training rows. The other fields widen them for rows that are not.
+    """
+
+    misses: Array  # (rows, outputs), each column sorted. That of a target with fewer rows ends in NaN
     spread: Team | None = None  # with none, every interval has the same width
+    growth: Growth | None = None
+    new_groups: NewGroups | None = None
+    zones: list[Zone] = field(default_factory=list)
 
     def rounded(self) -> Self:
         """Exact misses around a constant prediction would give the training targets back."""
@@ -29,20 +81,29 @@ class Intervals:
             steps = np.floor(np.log(self.misses) / np.log(MISS_STEP))
         return replace(self, misses=MISS_STEP ** (steps + 0.5))
 
-    def _rank(self, coverage: float) -> int:
-        """Of n + 1 misses, a new row's is among the smallest k with probability k / (n + 1)."""
-        return math.ceil((len(self.misses) + 1) * coverage - 1e-9)
+    @cached_property
+    def _counts(self) -> Array:
+        return np.count_nonzero(~np.isnan(self.misses), axis=0)
 
     def supports(self, coverage: float) -> bool:
-        return self._rank(coverage) <= len(self.misses)
+        return bool((_ranks(self._counts, coverage) <= self._counts).all())
 
-    def half_width(self, raw: Array, coverage: float) -> Array:
-        """On the networks' scale, for a dense block of raw values."""
+    def _usual(self, coverage: float) -> Array:
+        """For each output. If the misses are too few for the coverage, it is their largest."""
+        return self.misses[np.minimum(_ranks(self._counts, coverage), self._counts) - 1, np.arange(len(self._counts))]
+
+    def half_width(self, schema: Schema, raw: Array, coverage: float) -> Array:
+        """(rows, outputs) on the networks' scale, for a dense block of raw values."""
         if not self.supports(coverage):
-            rows = len(self.misses)
+            rows = int(self._counts.min())
             raise BpnnError(Message("model.coverage_too_high", rows=rows, most=rows * 1000 // (rows + 1) / 1000))
-        miss = self.misses[self._rank(coverage) - 1]
-        return miss * self.spread(raw) if self.spread else miss
+        half = self._usual(coverage) * (self.spread(raw) if self.spread else np.ones((len(raw), 1)))
+        if self.new_groups:
+            is_new = schema.unknown(raw)[:, self.new_groups.source]
+            half[is_new] = np.fmax(half[is_new], Intervals(self.new_groups.misses)._usual(coverage))
+        for zone in self.zones:
+            half[zone.holds(raw), zone.target] += zone.half_width
+        return self.growth.widened(half, schema, raw, coverage) if self.growth else half
 
     def widened(self, half_widths: Array, gap_variances: Array, lack_main: Array, coverage: float) -> Array:
         """For rows with gaps, of which some `lack_main` inputs.
@@ -50,7 +111,16 @@ class Intervals:
         A half-width above the usual one may allow for the gaps already, and is not added to. One below it
         cannot be trusted without the main inputs, which tell whether the row is a quiet one.
         """
-        usual = self.misses[self._rank(coverage) - 1]
+        usual = self._usual(coverage)
         of_noise = np.where(lack_main[:, None], usual, np.minimum(half_widths, usual))
-        of_gaps = NormalDist().inv_cdf((1 + coverage) / 2) * np.sqrt(gap_variances)
+        of_gaps = _normal_quantile(coverage) * np.sqrt(gap_variances)
         return np.maximum(half_widths, np.hypot(of_noise, of_gaps))
+
+
+def _ranks(counts: Array, coverage: float) -> Array:
+    """Of n + 1 misses, a new row's is among the smallest k with probability k / (n + 1)."""
+    return np.ceil((counts + 1) * coverage - 1e-9).astype(np.intp)
+
+
+def _normal_quantile(coverage: float) -> float:
+    return NormalDist().inv_cdf((1 + coverage) / 2)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from bpnn.arrays import Array
-from bpnn.data.dataset import Dataset
+from bpnn.data.dataset import Dataset, extreme_rows
 from bpnn.data.frame import dense
 from bpnn.data.splits import sample_rows
 from bpnn.predictor.predictor import Predictor
@@ -30,7 +30,7 @@ class KeptRows:
         """A sample, and the rows with each target's highest and lowest value."""
         y = _answers(predictor, data)
         count = int(np.clip(MOST_CELLS // data.frame.width, FEWEST_ROWS, MOST_ROWS))
-        rows = np.unique(np.concatenate([sample_rows(len(y), count), y.argmin(axis=0), y.argmax(axis=0)]))
+        rows = np.unique(np.concatenate([sample_rows(len(y), count), extreme_rows(y)]))
         return cls.of(predictor, data.take(rows))
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from os import PathLike as OsPathLike
 from typing import TYPE_CHECKING
 
-from bpnn.data.frame import Frame, Matrix, columns_of_records, is_records
+from bpnn.data.frame import Frame, Matrix, collected
 from bpnn.data.reading import Reading
 from bpnn.files import PathLike
 from bpnn.predictor.fitted_model import FittedModel
@@ -33,10 +33,9 @@ class ReadsNewRows(FittedModel):
 
     def _converted(self, X: "TableSource", *, with_targets: bool = False) -> "TableSource":
         """What the reader did to the training table, it does to any new one."""
+        X = self.predictor.schema.completed(collected(X))
         if hasattr(X, "styles") and hasattr(X, "cells"):  # a `Table`, which has been read already
             return X.frame
-        if is_records(X):
-            X = columns_of_records(X)
         is_path = isinstance(X, str | OsPathLike)
         if not (is_path or (self.reading and self.reading.changed_cells)):
             return X

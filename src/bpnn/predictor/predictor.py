@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import Self
 
 import numpy as np
@@ -35,14 +35,16 @@ class Tail:
     low: Array
     high: Array
     length: Array  # the line ends here, so that a mistyped input cannot send a prediction anywhere
-    slopes: Array  # (sources, outputs)
+    slopes: Array  # (sources, outputs), above the range
+    slopes_below: Array
 
     def __call__(self, raw: Array) -> Array | float:
         x = raw[:, self.source]
         if not ((x < self.low) | (x > self.high)).any():
             return 0.0
-        beyond = np.clip(x - np.clip(x, self.low, self.high), -self.length, self.length)
-        return np.einsum("ri,io->ro", np.nan_to_num(beyond), self.slopes)
+        beyond = np.nan_to_num(np.clip(x - np.clip(x, self.low, self.high), -self.length, self.length))
+        above = np.einsum("ri,io->ro", np.maximum(beyond, 0), self.slopes)
+        return above + np.einsum("ri,io->ro", np.minimum(beyond, 0), self.slopes_below)
 
 
 def sharpen(outputs: Array, sharpness: float, softmax: bool) -> Array:
@@ -64,7 +66,7 @@ class Predictor:
     tail: Tail | None = None
     sharpness: float = 1.0
     intervals: Intervals | None = None
-    whereabouts: Footprint | Array | None = None  # of the training rows: raw ones, until their footprint is needed
+    whereabouts: Footprint | Callable[[], Footprint] | None = None  # of the training rows, or the way to find them
 
     def __getstate__(self) -> dict[str, object]:
         """A pickle holds no row."""
@@ -85,8 +87,8 @@ class Predictor:
     @property
     def footprint(self) -> Footprint | None:
         """Made on first use, since it may cost more than a small fit. An imported model has none."""
-        if isinstance(self.whereabouts, np.ndarray):
-            self.whereabouts = Footprint.of(self.schema, self.whereabouts)
+        if callable(self.whereabouts):
+            self.whereabouts = self.whereabouts()
         return self.whereabouts
 
     @property
@@ -121,7 +123,26 @@ class Predictor:
 
     def values(self, raw: Matrix, n_jobs: int | None = None) -> Array:
         """(rows, targets) in the user's units, or (rows, classes) probabilities."""
-        return self.targets.decode(self.all_outputs(raw, n_jobs))
+        return self._limited(self.targets.decode(self.all_outputs(raw, n_jobs)), raw)
+
+    @property
+    def limits_among_data(self) -> Bounds | None:
+        """Those that its values keep only within the measured ranges. One network is a plain formula, and has none."""
+        return self.targets.link.among_data if self.is_ensemble else None
+
+    def _limited(self, values: Array, raw: Matrix) -> Array:
+        limits = self.limits_among_data
+        if limits and len(rows := np.flatnonzero(((values < limits.low) | (values > limits.high)).any(axis=1))):
+            rows = rows[self.schema.is_in_range(dense(raw[rows]))]
+            values[rows] = values[rows].clip(*limits)
+        return values
+
+    def checked(self, raw: Matrix) -> Matrix:
+        """A caller's raw rows, with a warning of unseen labels. New groups are expected, and need none."""
+        if self.schema.categories:
+            new_groups = self.intervals.new_groups if self.intervals else None
+            self.schema.warn_of_unseen_labels(raw, but=new_groups.source if new_groups else None)
+        return raw
 
     def values_of(self, frame: Frame, n_jobs: int | None = None) -> Array:
         """`values`, for rows that are not yet raw."""
@@ -141,17 +162,27 @@ class Predictor:
         if intervals is None:
             raise BpnnError(Message("model.not_calibrated"))
 
-        def half_width(block: Array) -> Array:
-            return np.broadcast_to(intervals.half_width(block, coverage), (len(block), self.targets.width))
-
-        half = self._by_blocks(half_width, raw, n_jobs)
+        half = self._by_blocks(partial(intervals.half_width, self.schema, coverage=coverage), raw, n_jobs)
         rows, unknown = find_gaps(self.schema, raw)
         if len(rows) and (effects := self._gap_effects()):
-            half = half.copy()
             variances = effects.variances(unknown)
             half[rows] = intervals.widened(half[rows], variances, effects.are_main(variances), coverage)
         outputs = self.all_outputs(raw, n_jobs)
-        return self.targets.decode(outputs), self.targets.link.bounds(outputs, half)
+        values = self._limited(self.targets.decode(outputs), raw)
+        return values, self._limited_bounds(self.targets.link.bounds(outputs, half), values, raw)
+
+    def _limited_bounds(self, bounds: Bounds, values: Array, raw: Matrix) -> Bounds:
+        """Within the limits that hold among the data. An interval that lies beyond one is moved, and not closed up."""
+        limits = self.targets.link.among_data
+        if limits is None:
+            return bounds
+        low, high = bounds
+        rows = np.flatnonzero(((low < limits.low) | (high > limits.high)).any(axis=1))
+        rows = rows[self.schema.is_in_range(dense(raw[rows]))]
+        half = (high[rows] - low[rows]) / 2
+        low[rows] = np.minimum(np.minimum(low[rows], limits.high - half).clip(limits.low), values[rows])
+        high[rows] = np.maximum(np.maximum(high[rows], limits.low + half).clip(max=limits.high), values[rows])
+        return bounds
 
     def doubtful(self, raw: Array) -> Array:
         """Which cells lie outside what training saw, or are missing from a row that lacks main inputs."""

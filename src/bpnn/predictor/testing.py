@@ -7,7 +7,8 @@ from typing import Literal
 from bpnn.messages import ENGLISH, Language, Message
 
 Method = Literal["holdout", "cross-validation", "file", "none"]
-PartName = Literal["train", "validation", "test", "given"]  # `given` rows are those of a later report
+# `given` rows are those of a later report.
+PartName = Literal["train", "validation", "test_known_groups", "test", "given"]
 BaselineKind = Literal["linear", "quadratic", "pls", "logistic"]
 
 
@@ -22,6 +23,9 @@ class SplitSummary:
     grouped: bool = False
     repeated_rows: int = 0
     validation_rows: int = 0  # among the `train_rows`, which only told one network when to stop
+    # If a column of groups is an input, all of the above is about `test_known_groups`, and these about `test`.
+    group: str | None = None
+    new_group_rows: int = 0
 
 
 def judged_part(parts: Collection[PartName]) -> PartName:

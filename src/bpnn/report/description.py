@@ -6,20 +6,24 @@ from dataclasses import asdict
 
 from bpnn.engine.network.network import Network
 from bpnn.engine.training.history import History
+from bpnn.evaluation.score_text import score_text
 from bpnn.messages import ENGLISH, Message, listed
 from bpnn.predictor.decision import Decision
+from bpnn.predictor.link.link import Bounds
 from bpnn.predictor.predictor import Predictor
 from bpnn.predictor.targets import Targets
 from bpnn.predictor.team import Team
-from bpnn.predictor.testing import SplitSummary
+from bpnn.predictor.testing import SplitSummary, Testing
 
 
 def describe_split(split: SplitSummary) -> list[Message]:
     """Sentences."""
     sentences = [Message(f"tested.{split.method}", **asdict(split))]
+    if split.group:
+        sentences = [Message("tested.twice", name=split.group, new=split.new_group_rows, known=split.test_rows)]
     if split.folds and split.in_time_order:
         sentences.append(Message("tested.in_time_order"))
-    if split.folds and split.grouped:
+    if split.folds and split.grouped and not split.group:
         sentences.append(Message("tested.grouped"))
     if split.folds and split.repeated_rows:
         sentences.append(Message("tested.repeated_rows", count=split.repeated_rows))
@@ -32,6 +36,16 @@ def describe_split(split: SplitSummary) -> list[Message]:
     return sentences
 
 
+def describe_both_tests(testing: Testing, target: str, score: str) -> Message:
+    """For a model that was tested on new groups and on known ones."""
+    new, known = (testing.scores[part][target].values[score] for part in ("test", "test_known_groups"))
+    texts = [
+        Message("list.undefined") if value is None else score_text(score, value, least=3) for value in (new, known)
+    ]
+    facts = {"target": target, "name": testing.split.group, "score": Message(f"score.{score}")}
+    return Message("verdict.both_tests", new=texts[0], known=texts[1], **facts)
+
+
 def describe_model(predictor: Predictor) -> list[Message]:
     """Lines."""
     if predictor.network:
@@ -42,7 +56,8 @@ def describe_model(predictor: Predictor) -> list[Message]:
     decision = targets.decision
     if decision and decision.threshold is not None:
         lines.append(Message(f"threshold.{decision.basis}", **decision_facts(targets, decision)))
-    return lines + _describe_link(targets)
+    lines += [Message("about.curve", name=targets.names[bend.target], curve=bend.curve) for bend in targets.link.bends]
+    return lines + describe_limits(predictor)
 
 
 def decision_facts(targets: Targets, decision: Decision) -> dict[str, object]:
@@ -50,11 +65,21 @@ def decision_facts(targets: Targets, decision: Decision) -> dict[str, object]:
     return asdict(decision) | {"positive": targets.classes[decision.positive]}
 
 
-def _describe_link(targets: Targets) -> list[Message]:
-    link = targets.link
-    lines = [Message("about.curve", name=targets.names[bend.target], curve=bend.curve) for bend in link.bends]
+def describe_limits(predictor: Predictor) -> list[Message]:
+    """Lines."""
+    link = predictor.targets.link
+    always = Bounds(link.low, link.high)
+    lines = _of_limits(predictor.targets.names, always)
+    if among_data := predictor.limits_among_data:
+        narrower = [line for line in _of_limits(predictor.targets.names, among_data) if line not in lines]
+        lines += [Message("about.among_data", limit=line) for line in narrower]
+    return lines
+
+
+def _of_limits(targets: list[str], limits: Bounds) -> list[Message]:
+    lines = []
     names_by_limits = defaultdict(list)
-    for name, low, high in zip(targets.names, link.low.tolist(), link.high.tolist(), strict=True):
+    for name, low, high in zip(targets, limits.low.tolist(), limits.high.tolist(), strict=True):
         names_by_limits[low, high].append(name)
     for (low, high), names in names_by_limits.items():
         if math.isfinite(low) and math.isfinite(high):

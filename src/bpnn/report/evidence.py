@@ -73,8 +73,11 @@ class Evidence:
 
     def held_out(self) -> tuple[Predictor, Array, Array]:
         """A predictor, raw inputs and answers, for permutation: the judged rows, and models that did not learn them."""
-        part = self.parts[self.judged]
-        raw, y = self.sample(self.judged)
+        name: PartName = (
+            "test_known_groups" if "test_known_groups" in self.parts else self.judged
+        )  # a new label tells nothing
+        part = self.parts[name]
+        raw, y = self.sample(name)
         if part.folds is None:
             return self.predictor, raw, y
         folds = part.folds[sample_rows(len(part.data), STUDIED_ROWS)]

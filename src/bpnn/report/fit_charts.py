@@ -16,7 +16,7 @@ from bpnn.report.chart_words import Words, largest, omission
 from bpnn.report.class_charts import confusion_chart, rare_class_charts, roc_chart
 from bpnn.report.evidence import MOST_TARGETS, Evidence
 
-PART_COLOURS = {"train": BLUE, "validation": GREEN, "test": ORANGE, "given": BLUE}
+PART_COLOURS = {"train": BLUE, "validation": GREEN, "test_known_groups": VERMILION, "test": ORANGE, "given": BLUE}
 MOST_POINTS = 1500  # of each part
 MOST_IN_ORDER = 200
 ROUNDING_NOISE = 1e-12  # a spread this small, as a share of the values' size, is no spread
@@ -84,13 +84,17 @@ class _TargetCharts:
         self.say = say
         self.name = evidence.predictor.targets.names[target]
         self.quantity = Words(evidence.model, say).quantity(self.name)
-        self.truth = {key: part.data.y[:, target] for key, part in evidence.parts.items()}
-        self.predicted = {key: part.values[:, target] for key, part in evidence.parts.items()}
+        measured = {key: ~np.isnan(part.data.y[:, target]) for key, part in evidence.parts.items()}
+        parts = {key: part for key, part in evidence.parts.items() if measured[key].any()}
+        self.truth = {key: part.data.y[measured[key], target] for key, part in parts.items()}
+        self.predicted = {key: part.values[measured[key], target] for key, part in parts.items()}
         # In a cross-validation the test rows are the training rows over again, so they cannot be pooled.
-        self.parts_overlap = evidence.parts[evidence.judged].folds is not None
+        self.parts_overlap = "test_known_groups" in parts or evidence.parts[evidence.judged].folds is not None
 
     def all(self) -> list[Chart]:
         parts = list(self.truth)
+        if not parts:
+            return []
         charts = [self._regression([part], part) for part in parts]
         if len(parts) > 1 and not self.parts_overlap:
             charts.append(self._regression(parts, "all"))

@@ -46,7 +46,9 @@ def _split(split: SplitSummary) -> list[Message]:
         section = "split_in_time" if split.in_time_order else "split_at_random"
     rest = split.train_rows - split.test_rows if split.refit else split.train_rows
     sentences = [Message(f"{section}.{split.method}", rest=rest, **asdict(split))]
-    if split.folds and (split.grouped or split.repeated_rows):
+    if split.group:
+        sentences.append(Message("methods.new_groups", name=split.group, rows=split.new_group_rows))
+    if split.folds and ((split.grouped and not split.group) or split.repeated_rows):
         sentences.append(Message("methods.kept_together"))
     if split.refit or split.method == "cross-validation":
         sentences.append(Message("methods.refitted", rows=split.train_rows))

@@ -37,6 +37,7 @@ def _main_table(target: str, scored: Scored, say: Language) -> Table:
         say(f"scores.{model}", part=say(f"scores.{part}")): scores[target]
         for model, parts in (("ensemble", scored.ensemble), (scored.baseline_kind, scored.baseline))
         for part, scores in parts.items()
+        if part != "test_known_groups"
     }
     judged = scored.scores[judged_part(scored.scores)][target]
     rows = [[target, *own, *others]]

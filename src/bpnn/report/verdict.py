@@ -8,6 +8,7 @@ from bpnn.messages import Language, Message, listed
 from bpnn.predictor.testing import ClassScores, TargetScores
 from bpnn.render.blocks import Block, Paragraph
 from bpnn.render.text import digits_for, figure
+from bpnn.report.description import describe_both_tests
 from bpnn.report.evidence import Evidence
 
 GOOD = 0.75  # of the error of guessing that the model removes
@@ -141,6 +142,8 @@ def _baseline_score(evidence: Evidence, finding: _Finding) -> float | None:
 def _headline(evidence: Evidence, finding: _Finding, say: Language) -> Paragraph:
     opening = say("verdict.untested") if evidence.flatters else say(f"verdict.{finding.grade}")
     sentences = [opening, *map(say.show, finding.sentences)]
+    if evidence.model.testing and "test_known_groups" in evidence.scores:
+        sentences.append(say.show(describe_both_tests(evidence.model.testing, finding.target, finding.score)))
     simple = _baseline_score(evidence, finding)
     if simple is not None and finding.value is not None:
         sentences.append(
@@ -172,7 +175,7 @@ def _cautions(evidence: Evidence, finding: _Finding) -> list[Message]:
     if finding.value is None:
         return cautions
     cautions += _against_baseline(evidence, finding, finding.value)
-    if evidence.judged == "test":
+    if evidence.judged == "test" and "test_known_groups" not in evidence.scores:
         in_training = evidence.scores["train"][finding.target].values[finding.score] or 0.0
         if in_training - finding.value > OVERFIT:
             cautions.append(Message("verdict.overfit", name=finding.target))

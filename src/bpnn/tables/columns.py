@@ -19,6 +19,7 @@ from bpnn.tables.notation import Notation
 from bpnn.tables.parsed_columns import parse_column
 from bpnn.tables.table import SAMPLE_CELLS, ConvertedColumn
 from bpnn.tables.written_cells import as_flat
+from bpnn.tables.zones import has_zone
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ def _convert_typed(cells: pl.Series, expected: _Expectation, notation: Notation)
     if cells.dtype == pl.Time:
         return ConvertedColumn(cells, Style(kind="time"))
     if cells.dtype in (pl.Date, pl.Datetime):
-        return ConvertedColumn(cells, Style(kind="date"))
+        return ConvertedColumn(cells, Style(kind="date", is_zoned=has_zone(cells)))
     if cells.dtype.is_numeric() and _wants_dates(cells.name, expected) and (cells % 1 == 0).all():
         digits = cells.cast(pl.Int64, strict=False).cast(pl.String)
         written_out = numbers_as_dates(digits, digits.drop_nulls().head(SAMPLE_CELLS), are_dates=False)

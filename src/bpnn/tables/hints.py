@@ -18,6 +18,7 @@ class Style:
     parsed: bool = False  # whether its cells took more than a cast to become numbers
     decimal: str | None = None
     dates: str | None = None  # the order of day, month and year, if the cells needed one
+    is_zoned: bool = False  # whether its dates had a time zone, or offsets from UTC
     unit: str | None = None  # as written after each number
     missing: list[float] = field(default_factory=list)  # numbers that stand for a gap
     spellings: dict[str, str] = field(default_factory=dict)  # other spellings, with their labels; and a label like NA

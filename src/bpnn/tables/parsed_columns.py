@@ -15,6 +15,7 @@ from bpnn.tables.labels import read_labels
 from bpnn.tables.notation import Notation
 from bpnn.tables.numbers import contradicts, is_limit, parse_numbers, shared_unit, substitute_limits, without_ornaments
 from bpnn.tables.table import EXAMPLES_SHOWN, SAMPLE_CELLS, ConvertedColumn
+from bpnn.tables.zones import has_zone, with_zone, written_offsets
 
 FEWEST_CELLS_WITH_UNIT = 4  # fewer distinct cells, such as 1x, 2x and 4x, are more likely labels
 # Strays are cells that do not parse. Beyond this share of them, a column holds labels.
@@ -84,7 +85,9 @@ def _parse(text: pl.Series, kind: Kind, notation: Notation, trained: Style | Non
     if kind == "date":
         usual_order = trained.dates if trained else None
         values, order = parse_dates(text, given_order=notation.date_order, usual_order=usual_order)
-        return values, Style(kind="date", dates=order)
+        if trained is None or trained.is_zoned:
+            values = with_zone(values, written_offsets(text))
+        return values, Style(kind="date", dates=order, is_zoned=has_zone(values))
     return parse_times(text), Style(kind="time")
 
 

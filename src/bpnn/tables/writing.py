@@ -55,6 +55,7 @@ def to_tsv(frame: pl.DataFrame) -> bytes:
 
 def _defused(column: pl.Series) -> pl.Series:
     """CSV has no text type, so an apostrophe goes before text that would run as a formula."""
+    column = as_flat(column)
     if column.dtype != pl.String:
         return column
     risky = column.str.contains(_FORMULA)

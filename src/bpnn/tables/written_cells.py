@@ -7,6 +7,7 @@ from functools import partial
 import polars as pl
 
 from bpnn.tables.table import SURE_DIGITS, Table
+from bpnn.tables.zones import has_zone
 
 FLOAT_DIGITS = 17  # programs write up to so many of a fraction
 _PLAIN_NUMBER = r"^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]\d+)?$"  # not 007, +44, nor the code 2E5
@@ -23,9 +24,9 @@ def as_flat(cells: pl.Series) -> pl.Series:
         return _as_text(cells, str)
     if cells.dtype == pl.Binary:
         return cells.bin.encode("hex")
-    if cells.dtype == pl.Duration or getattr(cells.dtype, "time_zone", None):
+    if cells.dtype == pl.Duration or has_zone(cells):
         return cells.dt.to_string("iso")
-    if cells.dtype in (pl.Categorical, pl.Enum):
+    if isinstance(cells.dtype, pl.Categorical | pl.Enum):
         return cells.cast(pl.String)
     return cells
 

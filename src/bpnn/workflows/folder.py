@@ -5,21 +5,23 @@ from pathlib import Path
 
 import numpy as np
 
+from bpnn.arrays import Array
 from bpnn.cluster.connection import compute, shared, task
 from bpnn.cluster.fitting import fit_partitions
 from bpnn.cluster.parquet_folder import ByHash, ByTime, Division, Slice, glimpse, slices_of
 from bpnn.cluster.partitions import Partitions, survey
 from bpnn.cluster.scoring import with_exact_scores
 from bpnn.data.reading import Reading
-from bpnn.data.replicates import find_replicates, settings_recur
-from bpnn.data.row_times import Moments
+from bpnn.data.structure.replicates import find_copies, settings_recur
+from bpnn.data.structure.structure import TIME_BLOCKS, Structure
+from bpnn.data.structure.time_order import Moments
 from bpnn.engine.training.control import Control
 from bpnn.errors import BpnnError
 from bpnn.evaluation.assessment import Assessment, Contenders
 from bpnn.evaluation.baseline import fit_baseline
-from bpnn.evaluation.leaks import find_copies, moments_that_matter
-from bpnn.evaluation.split_plan import TIME_BLOCKS, notes_on_time
 from bpnn.files import write_file
+from bpnn.fitting.calibration import with_new_groups
+from bpnn.fitting.settings import Settings
 from bpnn.messages import Message
 from bpnn.model import Model
 from bpnn.predictor.testing import PartName, SplitSummary
@@ -31,39 +33,37 @@ from bpnn.workflows.outcome import Outcome, write_up
 
 
 def train_folder(folder: Path, request: Request, control: Control) -> Outcome:
-    """A sample of the rows settles all that a single file's rows would. Then every partition is read alike."""
-    if request.test.folds or request.test.refit or request.test_table is not None:
+    """A sample of the rows gives the structure, as a single file's rows would. Then every partition is read alike."""
+    if request.test.folds or request.test.refit or request.test_table is not None or (request.group and request.time):
         raise BpnnError(Message("folder.only_a_share"))
-    seed = request.settings.random_state
     slices = slices_of(folder)
-    problem = request.pose(glimpse(slices, request.hints, seed))
-    all_rows = sum(piece.rows for piece in slices)
+    table, places = glimpse(slices, request.hints, request.settings.random_state)
+    problem = request.pose(table)
+    structure = problem.structure
     share = request.test.held_share
-    moments = moments_that_matter(problem.data, problem.frame) if share else None
-    rule = _later_rows(moments, share, problem, all_rows) if moments else ByHash(_kept_together(problem), share, seed)
-    division = _division(problem, request, rule)
-    sides: dict[PartName, Partitions] = {"train": survey([task(division.train, piece) for piece in slices], seed)}
-    if share:
-        sides["test"] = survey([task(division.test, piece) for piece in slices], seed)
+    seed = request.settings.random_state
+    rule = ByHash(_kept_together(structure), share, seed)
+    group = structure.group if structure.group and structure.group.is_input and share else None
+    settings = request.settings.sharing_time(2 if group else 1).flagging_rare_cases()
 
-    assessment = _assess(sides, division, request, control)
-    rows = sum(map(len, sides.values()))
-    notes = [Message("note.sampled"), *notes_on_time(moments)]
-    if share and rule.columns == problem.roles.inputs and find_replicates(problem.data) is not None:
+    job = _Job(slices, problem, request.hints, settings, control)
+    assessment, rows = job.assess(_later_rows(structure.time, places[problem.rows], share) if structure.time else rule)
+    if group:
+        assessment = _with_new_groups(assessment, job.assess(ByHash([group.name], share, seed))[0], group.name)
+    notes = problem.notes(places + 1, unlabelled=sum(piece.rows for piece in slices) - rows)
+    notes.append(Message("note.sampled"))
+    if share and not structure.time and rule.columns == structure.roles.inputs and structure.replicates is not None:
         notes.append(Message("note.replicates"))
-    learned = replace(problem, data=sides["train"].sample)
-    model = write_up(request, learned, assessment, rows=rows, unlabelled=all_rows - rows, notes=notes)
+    model = write_up(request, problem, assessment, assessment.fit.data, rows, notes)
     return Outcome(model, assessment, np.empty(0))
 
 
-def _later_rows(moments: Moments, share: float, sample: Problem, all_rows: int) -> ByTime:
-    places = sample.rows * all_rows / sample.table.frame.height
-    times = moments.days if moments.columns else places
-    first, start, last = np.nanquantile(times, [0, 1 - share, 1])
-    return ByTime(moments.columns, start, stretch=(last - first) / TIME_BLOCKS)
+def _later_rows(time: Moments, places: Array, share: float) -> ByTime:
+    first, start, last = np.nanquantile(time.days if time.columns else places, [0, 1 - share, 1])
+    return ByTime(time._replace(days=np.empty(0)), start if share else np.inf, stretch=(last - first) / TIME_BLOCKS)
 
 
-def _kept_together(sample: Problem) -> list[str]:
+def _kept_together(sample: Structure) -> list[str]:
     """The columns whose equal rows stay on one side. Replicates may be there though the sample shows none."""
     roles = sample.roles
     if roles.group:
@@ -73,36 +73,64 @@ def _kept_together(sample: Problem) -> list[str]:
     return [] if find_copies(sample.data) is None else roles.inputs + roles.targets
 
 
-def _division(sample: Problem, request: Request, rule: ByHash | ByTime) -> Division:
-    roles = sample.roles
-    reading = Reading.of_table(sample.table, roles.inputs + roles.targets, request.hints)
-    return Division(hints=Hints(missing=request.hints.missing, known=reading.styles), roles=roles, rule=rule)
+@dataclass
+class _Job:
+    slices: list[Slice]
+    sample: Problem
+    hints: Hints
+    settings: Settings
+    control: Control
+
+    def assess(self, rule: ByHash | ByTime) -> tuple[Assessment, int]:
+        """A model that is tested by this rule, and the count of rows that have a target."""
+        sides = self._sides(rule)
+        train = sides["train"]
+        fit = fit_partitions(train, replace(self.settings, calibrate=True), self.control)
+        contenders = Contenders(fit, fit_baseline(fit.data, self.settings), self.settings.n_jobs)
+        parts = {}
+        for name, side in sides.items():
+            rows = np.arange(len(side.sample))
+            units = side.sample.groups if isinstance(rule, ByHash) else rows
+            parts[name] = contenders.predict(side.sample, rows, units=units if name == "test" else None)
+        split = SplitSummary(
+            method="holdout" if "test" in sides else "none",
+            folds=len(sides) - 1,
+            train_rows=len(train),
+            test_rows=len(sides.get("test", ())),
+            in_time_order=isinstance(rule, ByTime),
+            grouped=self.sample.roles.group is not None,
+        )
+        assessment = Assessment.of(contenders, parts, split, train.sample)
+        scores = assessment.testing.scores
+        for name, side in sides.items():
+            scores[name] = with_exact_scores(scores[name], side, fit.predictor)
+        return assessment, sum(map(len, sides.values()))
+
+    def _sides(self, rule: ByHash | ByTime) -> dict[PartName, Partitions]:
+        roles = self.sample.roles
+        reading = Reading.of_table(self.sample.table, roles.inputs + roles.targets, self.hints)
+        time = rule.time.columns if isinstance(rule, ByTime) else []
+        styles = reading.styles | {name: self.sample.table.styles[name] for name in time}
+        division = Division(hints=Hints(missing=self.hints.missing, known=styles), roles=roles, rule=rule)
+        seed = self.settings.random_state
+        sides: dict[PartName, Partitions] = {"train": survey([task(division.train, one) for one in self.slices], seed)}
+        if rule.tests_some:
+            sides["test"] = survey([task(division.test, one) for one in self.slices], seed)
+        return sides
 
 
-def _assess(sides: dict[PartName, Partitions], division: Division, request: Request, control: Control) -> Assessment:
-    settings = request.settings.flagging_rare_cases()
-    train = sides["train"]
-    fit = fit_partitions(train, replace(settings, calibrate=True), control)
-    contenders = Contenders(fit, fit_baseline(train.sample, settings), settings.n_jobs)
-    parts = {}
-    for name, side in sides.items():
-        rows = np.arange(len(side.sample))
-        groups = side.sample.groups if isinstance(division.rule, ByHash) else None
-        units = rows if groups is None else groups
-        parts[name] = contenders.predict(side.sample, rows, units=units if name == "test" else None)
-    split = SplitSummary(
-        method="holdout" if "test" in sides else "none",
-        folds=len(sides) - 1,
-        train_rows=len(train),
-        test_rows=len(sides.get("test", ())),
-        in_time_order=isinstance(division.rule, ByTime),
-        grouped=division.roles.group is not None,
-    )
-    of_samples = Assessment.of(contenders, parts, split, train.sample)
-    scores = {
-        name: with_exact_scores(of_samples.testing.scores[name], side, fit.predictor) for name, side in sides.items()
-    }
-    return replace(of_samples, testing=replace(of_samples.testing, scores=scores))
+def _with_new_groups(known: Assessment, new: Assessment, name: str) -> Assessment:
+    """The first assessment, with the second's test as its own, and its own as that on known groups."""
+    tested = new.parts["test"]
+    known.fit.predictor = with_new_groups(known.fit.predictor, name, tested.data.y, tested.values)
+    known.parts["test_known_groups"] = known.parts.pop("test")
+    known.parts["test"] = tested
+    for ours, theirs in [(known.testing.scores, new.testing.scores), (known.testing.baseline, new.testing.baseline)]:
+        ours["test_known_groups"] = ours.pop("test")
+        ours["test"] = theirs["test"]
+    rows = new.testing.split.test_rows
+    known.testing.split = replace(known.testing.split, grouped=True, group=name, new_group_rows=rows)
+    return known
 
 
 @dataclass

@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from bpnn.arrays import Array
+from bpnn.data.dataset import Dataset
 from bpnn.data.reading import Reading
 from bpnn.evaluation.assessment import Assessment, Part
 from bpnn.messages import Message
 from bpnn.model import Model
+from bpnn.predictor.footprint.footprint import Footprint
 from bpnn.predictor.kept_rows import KeptRows
 from bpnn.predictor.testing import PartName
 from bpnn.render.page import Page
@@ -19,19 +22,17 @@ from bpnn.request import Problem, Request
 
 
 def write_up(
-    request: Request, problem: Problem, assessment: Assessment, *, rows: int, unlabelled: int, notes: Sequence[Message]
+    request: Request, problem: Problem, assessment: Assessment, data: Dataset, rows: int, notes: Sequence[Message]
 ) -> Model:
-    """The model, with all that `inspect` and the report say about it. `rows` counts those that had a target."""
+    """The model, with all that `inspect` and the report say about it. `data` are the `rows`, or a sample of them."""
     fit = assessment.fit
     roles = problem.roles
-    all_notes = [*problem.table.notes, *roles.notes]
-    if unlabelled:
-        all_notes.append(Message("note.unlabelled", count=unlabelled))
-    all_notes += [*notes, *fit.notes]
-    origin = replace(fit.origin(request.settings, rows), notes=all_notes, file=request.file, command=request.command)
-    landmarks = KeptRows.sampled(fit.predictor, problem.data)
+    origin = fit.origin(request.settings, rows)
+    origin = replace(origin, notes=[*notes, *fit.notes], file=request.file, command=request.command)
+    landmarks = KeptRows.sampled(fit.predictor, data.only_counted())
+    footprint = partial(Footprint.of, fit.predictor.schema, landmarks.raw, problem.structure.relations)
     return Model(
-        predictor=replace(fit.predictor, whereabouts=landmarks.raw),
+        predictor=replace(fit.predictor, whereabouts=footprint),
         origin=origin,
         reading=Reading.of_table(problem.table, roles.inputs + roles.targets, request.hints),
         testing=assessment.testing,
@@ -65,8 +66,8 @@ class Outcome:
         truth = part.data.y.reshape(len(places), -1)
         decided = np.array(targets.classes)[part.classes_named(targets)] if targets.classes else part.values
         predicted = decided.reshape(len(places), -1)
-        columns = {"row": places + 1, "split": name}
+        columns: dict[str, object] = {"row": places + 1, "split": name}
         for index, target in enumerate(targets.names):
-            columns[f"{target}_true"] = truth[:, index]
+            columns[f"{target}_true"] = pl.Series(truth[:, index], nan_to_null=True)
             columns[f"{target}_predicted"] = predicted[:, index]
         return pl.DataFrame(columns)

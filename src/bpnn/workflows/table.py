@@ -8,19 +8,20 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from bpnn.data.column_roles import TargetChoice
+from bpnn.arrays import Array
 from bpnn.data.dataset import Dataset
 from bpnn.data.reading import Reading
 from bpnn.data.sources import TableSource, as_table
+from bpnn.data.structure.description import MOST_NAMED_ROWS
+from bpnn.data.structure.replicates import repeats_of_first
+from bpnn.data.structure.roles import TargetChoice
 from bpnn.engine.training.control import Control
 from bpnn.errors import BpnnError
-from bpnn.evaluation.assessment import assess
-from bpnn.evaluation.leaks import repeats_of_first
-from bpnn.evaluation.slip_notes import notes_on_slips, warnings_of_tested_slips
+from bpnn.evaluation.assessment import Assessment, assess
+from bpnn.evaluation.scores import score
 from bpnn.evaluation.split_plan import plan_split
 from bpnn.fitting.progress import watched_control
-from bpnn.fitting.slips import find_slips, without_slips
-from bpnn.messages import Message
+from bpnn.messages import Message, listed
 from bpnn.model import Model
 from bpnn.names import find_columns
 from bpnn.request import Problem, Request
@@ -47,6 +48,8 @@ def fit(table: TableSource, target: TargetChoice | None = None, *, verbose: bool
             5-fold cross-validation.
         cv: Score by this many folds of cross-validation. The model then learns from all rows.
         group: A column whose rows stay together in every split.
+        time: The column that orders the rows in time, `rows` for their own order, or `none`. The test rows are
+            then the latest. By default as the table suggests.
         refit: After testing, train the saved model on all rows.
         effort: `fast`, `normal` or `best`, for the ensemble.
         compact: Keep one small network that imitates the ensemble, in its place.
@@ -60,7 +63,7 @@ def fit(table: TableSource, target: TargetChoice | None = None, *, verbose: bool
             a dict by name. By default whichever does best on held-out rows.
         limits: What predictions and intervals keep within: `(low, high)` with None for an open end, or
             "none"; for all targets or in a dict by name. By default those that the data plainly has.
-        keep_outliers: Let the ensemble learn even from a target that looks like a slip of the pen.
+        keep_outliers: Let the ensemble learn even from a cell that looks like a mistake.
         keep_rows: Save some rows with the model, for `optimize` to show the best measured one.
         random_state: The seed; 0 by default, so a call repeats its result.
         n_jobs: Threads. By default all cores.
@@ -92,26 +95,47 @@ def fit(table: TableSource, target: TargetChoice | None = None, *, verbose: bool
 def train_table(table: Table, request: Request, control: Control) -> Outcome:
     problem = request.pose(table)
     test = None
-    notes = []
+    notes = problem.notes()
     if request.test_table is not None:
         test, repeated = _test_rows(problem, request)
         if repeated:
             notes.append(Message("note.test_repeats", count=repeated))
-    plan = plan_split(problem.data, problem.frame, request.test, request.settings.random_state)
-    notes += plan.notes
-    assessment = assess(problem.data, request.settings, plan, control, test)
-    rows = len(problem.data)
-    slips = [] if request.settings.keep_outliers else find_slips(problem.data)
-    notes += notes_on_slips(assessment, slips, problem.rows + 1)
-    assessment.testing.warnings += warnings_of_tested_slips(assessment, slips, problem.rows + 1)
-    sound = replace(problem, data=without_slips(problem.data, slips + assessment.slips))
-    model = write_up(request, sound, assessment, rows=rows, unlabelled=table.frame.height - rows, notes=notes)
+    plan = plan_split(problem.structure, request.test, request.settings.random_state)
+    assessment = assess(problem.structure, request.settings, plan, control, test)
+    assessment.testing.warnings += _warnings_of_outliers(problem, assessment, plan.final)
+    sound = problem.structure.without_outliers()
+    model = write_up(request, problem, assessment, sound, len(problem.rows), notes)
     return Outcome(model, assessment, problem.rows)
+
+
+def _warnings_of_outliers(problem: Problem, assessment: Assessment, final: Array) -> list[Message]:
+    """What became of each suspect row. A test row is never left out, since it may be real."""
+    structure = problem.structure
+    suspects = np.unique([outlier.row for outlier in structure.outliers if outlier.kind != "real"]).astype(np.intp)
+    learned = assessment.fit.data
+    is_changed = ~learned.counted
+    if learned.labels is None:
+        is_changed |= (np.isnan(learned.y) != np.isnan(structure.data.y[final])).any(axis=1)
+    left_out = final[is_changed]
+    warnings = []
+    for key, rows in [("left_out", left_out), ("learned", np.setdiff1d(np.intersect1d(suspects, final), left_out))]:
+        if len(rows):
+            warnings.append(Message(f"outlier.{key}", rows=listed(problem.rows[rows] + 1, MOST_NAMED_ROWS)))
+    tested = assessment.parts.get("test")
+    if tested is None or assessment.testing.split.method == "file" or learned.labels is not None:
+        return warnings
+    is_suspect = np.isin(tested.rows, suspects)
+    if is_suspect.any():
+        named = listed(problem.rows[tested.rows[is_suspect]] + 1, MOST_NAMED_ROWS)
+        others = score(assessment.fit.predictor.targets, tested.data.y[~is_suspect], tested.values[~is_suspect])
+        r2 = [f"{name} {one.values['r2']:.3f}" for name, one in others.items() if one.values["r2"] is not None]
+        warnings.append(Message("outlier.tested", rows=named, r2=listed(r2)))
+    return warnings
 
 
 def _test_rows(problem: Problem, request: Request) -> tuple[Dataset, int]:
     """The test table's labelled rows, less any that the training table has too; and how many those were."""
-    roles = replace(problem.roles, group=None)
+    roles = problem.roles
     used = roles.inputs + roles.targets
     reading = Reading.of_table(problem.table, used, request.hints)
     hints = Hints(missing=request.hints.missing, known=reading.styles, unnamed=(tuple(reading.columns),))
@@ -119,9 +143,9 @@ def _test_rows(problem: Problem, request: Request) -> tuple[Dataset, int]:
     test = pl.DataFrame([given[find_columns([name], given.columns)[0]].alias(name) for name in used])
 
     # Converted together, the two tables give their labels the same numbers, so that equal rows are equal.
-    stacked = pl.concat([pl.DataFrame([problem.frame[name] for name in used]), test], how="vertical_relaxed")
+    stacked = pl.concat([pl.DataFrame([problem.table.frame[name] for name in used]), test], how="vertical_relaxed")
     both = roles.dataset(stacked[roles.labelled_rows(stacked)])
-    first = len(problem.data)
+    first = len(problem.rows)
     seen = repeats_of_first(both, first)
     if seen.all():
         raise BpnnError(Message("split.no_new_test_rows"))

@@ -131,14 +131,17 @@ def judge(
     """Turns the slopes in `delta` into δ, and returns the weighted loss and squared error.
 
     `weight` is (rows,), with zeros up to the next whole vector. The other arrays are (units, rows).
+    A target of NaN was not measured, and has no weight.
     """
     loss, error = Variable(net.zero), Variable(net.zero)
     for row in rows.steps(net.lanes):
-        w, coupling = weight[row], Variable(net.zero)
+        row_weight, coupling = weight[row], Variable(net.zero)
         for entry in code.cases(LOSSES.values()):
             for unit in units.steps():
                 cell = unit * pitch + row
-                u = Unit(out[cell], target[cell], steepness * net[cell], delta[cell], steepness, activation, parameter)
+                is_measured = target[cell] > -math.inf
+                w, wanted = where(is_measured, row_weight, 0), where(is_measured, target[cell], out[cell])
+                u = Unit(out[cell], wanted, steepness * net[cell], delta[cell], steepness, activation, parameter)
                 term = entry.term(u)
                 chained = w * u.slope * term.by_out
                 coupling.now += chained

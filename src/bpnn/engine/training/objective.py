@@ -70,6 +70,10 @@ class Source(Protocol):
         """How many rows these count as."""
 
     @property
+    def measured_share(self) -> float:
+        """Of the targets."""
+
+    @property
     def two_valued(self) -> bool:
         """Whether the targets are classes."""
 
@@ -96,6 +100,10 @@ class LocalSource:
             fewest_rows=max(CURVATURE_ROWS, CURVATURE_ROWS_PER_WEIGHT * size),
             most=MOST_CURVATURE_PIECES,
         )
+
+    @property
+    def measured_share(self) -> float:
+        return self.samples.measured_share
 
     @cached_property
     def two_valued(self) -> bool:

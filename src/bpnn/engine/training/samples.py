@@ -18,7 +18,10 @@ SUM_TOLERANCE = 1e-4  # how far from 1 a row of probabilities may add up, as aft
 
 @dataclass(frozen=True)
 class Samples:
-    """The `chosen` rows of X and Y, so that folds share one copy. Empty `weights` count each row once."""
+    """The `chosen` rows of X and Y, so that folds share one copy. Empty `weights` count each row once.
+
+    A NaN in Y is a target that was not measured, which the loss skips.
+    """
 
     X: Array
     Y: Array
@@ -26,14 +29,16 @@ class Samples:
     chosen: Array
 
     @classmethod
-    def checked(cls, net: Network, X: ArrayLike, Y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def checked(
+        cls, net: Network, X: ArrayLike, Y: ArrayLike, sample_weight: ArrayLike | None = None, *, gaps: bool = False
+    ) -> Self:
         """A caller's arrays in the network's precision. Rows of zero weight are not chosen."""
         X = as_rows(X, net.sizes[0], net.dtype, "X")
         Y = as_rows(Y, net.sizes[-1], net.dtype, "Y")
         if len(X) != len(Y) or not len(X):
             raise BpnnError(Message("training.row_counts", x_rows=len(X), y_rows=len(Y)))
         require_finite(X, "X")
-        require_finite(Y, "Y")
+        require_finite(Y[~np.isnan(Y)] if gaps else Y, "Y")
         if sample_weight is None:
             return cls(X, Y, weights=np.empty(0, net.dtype), chosen=np.arange(len(X)))
         weights = as_weights(sample_weight, len(X)).astype(net.dtype)
@@ -51,6 +56,11 @@ class Samples:
         return (self.X.nbytes + self.Y.nbytes) * len(self) // max(1, len(self.X)) + self.chosen.nbytes
 
     @cached_property
+    def measured_share(self) -> float:
+        """Of the targets."""
+        return float(1 - np.isnan(self.Y).mean())
+
+    @cached_property
     def weight(self) -> float:
         """How many rows these count as."""
         if not self.weights.size:
@@ -66,8 +76,8 @@ def check_targets(Y: Array, loss: str, output: str) -> None:
     if output not in ranges:
         raise BpnnError(Message("training.wrong_output", loss=loss, suitable=_either(list(ranges)), output=output))
     low, high = ranges[output]
-    least = float(Y.min())
-    most = float(Y.max())
+    least = float(np.nanmin(Y))
+    most = float(np.nanmax(Y))
     if least < low or most > high:
         raise BpnnError(
             Message("training.target_range", loss=loss, output=output, low=low, high=high, least=least, most=most)

@@ -125,8 +125,9 @@ class AdamRecipe:
         rows = len(job)
         wanted = job.effort.epochs * self.epochs * min(1, (USUAL_ROWS / rows) ** 0.5) * max(1, TINY_ROWS / rows)
         work = job.effort.epochs * MEMBER_WORK
-        if seconds:
-            work = min(work, seconds * WORK_A_SECOND)
+        if seconds and seconds * WORK_A_SECOND < min(work, wanted * rows * weights):
+            work = seconds * WORK_A_SECOND
+            job.was_hurried = True
         largest_batch = 256 if rows < 100_000 else 1024
         return Options(
             loss=job.loss,
@@ -168,7 +169,7 @@ def _held_out_loss(job: Job, all_outputs: Array) -> float:
     outputs = all_outputs[job.held_rows]
     Y = job.Y[job.held_rows]
     if job.is_regression:
-        return float(0.5 * np.square(outputs - Y).sum(axis=1).mean())
+        return float(0.5 * np.square(job.residuals(all_outputs, job.held_rows)).sum(axis=1).mean())
     chance_of_no = 1 if job.targets.output == "softmax" else 1 - outputs  # softmax is judged on the true class alone
     chance_of_truth = Y * outputs + (1 - Y) * chance_of_no
     return float(-np.log(np.maximum(chance_of_truth, 1e-12)).sum(axis=1).mean())

@@ -13,7 +13,7 @@ TUNING_COST = 2  # small until a team has tuned nearly as many numbers as there 
 
 def shares_of(entries: list[Entry], job: Job) -> Array:
     rows = job.held_rows
-    misses = [(entry.outputs[rows] - job.Y[rows]) * _handicap(entry, job) for entry in entries]
+    misses = [job.residuals(entry.outputs, rows) * _handicap(entry, job) for entry in entries]
     return blend(misses, job.relative_weights[rows])
 
 

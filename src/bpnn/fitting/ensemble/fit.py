@@ -14,15 +14,14 @@ from bpnn.engine.training.control import Control
 from bpnn.errors import BpnnError
 from bpnn.fitting.calibration import HeldOut, calibrated
 from bpnn.fitting.ensemble.blending import shares_of
-from bpnn.fitting.ensemble.extrapolation import fit_tail
 from bpnn.fitting.ensemble.job import EFFORTS, Entry, Job
 from bpnn.fitting.ensemble.teams import TEAMS
+from bpnn.fitting.extrapolation import Edges
 from bpnn.fitting.result import Fit
 from bpnn.fitting.settings import Settings
 from bpnn.fitting.target_scaling import learn_targets
 from bpnn.messages import Message
 from bpnn.predictor.predictor import Predictor
-from bpnn.threads import one_blas_thread
 
 FEW_ROWS = 400  # each of them is held out by some member
 FEWEST_MEMBERS = 2
@@ -36,16 +35,20 @@ def fit_ensemble(data: Dataset, settings: Settings, control: Control) -> Fit:
     job = make_job(data, settings, control)
     entries = _blended(job, _train_teams(job))
     predictor = Predictor(job.schema, job.targets, [entry.team for entry in entries])
+    edges = None
     if job.is_regression:
         shares: Counter[float] = Counter()
         for entry in entries:
             shares.update({entry.margin: entry.team.share})
-        with one_blas_thread():
-            predictor.tail = fit_tail(job.schema, job.raw, job.Y, job.weights, shares)
-    held = HeldOut(job.raw, job.Y, _unflattered_outputs(job, entries), job.weights, data.groups)
+        edges = Edges.of(job.schema, job.raw, job.Y)
+        predictor.tail = edges.tail(shares)
+    held = HeldOut(job.raw, job.Y, _unflattered_outputs(job, entries), job.weights, data.groups, data.is_design)
     held = held.take(job.held_rows)
-    predictor = calibrated(predictor, held, settings.random_state, control)
-    return Fit(predictor, [Message("note.interrupted")] if control.stopped else [], held_out=held)
+    predictor = calibrated(predictor, held, settings.random_state, control, edges)
+    notes = [Message("note.interrupted")] if control.stopped else []
+    if job.was_hurried or any(one.team.history and one.team.history.stop_reason == "time_limit" for one in entries):
+        notes.append(Message("note.time_limit"))
+    return Fit(predictor, data, notes, held_out=held)
 
 
 def make_job(data: Dataset, settings: Settings, control: Control) -> Job:
@@ -62,6 +65,7 @@ def make_job(data: Dataset, settings: Settings, control: Control) -> Job:
         folds=folds,
         members=_count_members(len(data), len(folds), settings),
         are_independent=data.groups is None and settings.cv is None,
+        is_design=data.is_design,
         settings=settings,
         control=control,
         deadline=deadline,
@@ -99,7 +103,7 @@ def _train_teams(job: Job) -> list[Entry]:
     entries: list[Entry] = []
     for done, recipe in enumerate(recipes):
         with job.control.counting_as(job.members):
-            if job.has_time or not any(entry.team.uses_inputs for entry in entries):
+            if job.has_time() or not any(entry.team.uses_inputs for entry in entries):
                 entries += recipe.train(job, rivals=entries, time_share=1 / (len(recipes) - done))
     return entries
 

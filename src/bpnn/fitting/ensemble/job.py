@@ -10,12 +10,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import DTypeLike
 
-from bpnn.arrays import Array
+from bpnn.arrays import Array, column_means
 from bpnn.data.splits import Split, sample_rows
 from bpnn.engine.network.network import Network
 from bpnn.engine.training.control import Control
 from bpnn.engine.training.samples import Samples
-from bpnn.fitting.ensemble.table_shape import is_designed
 from bpnn.fitting.inputs import numbers
 from bpnn.fitting.inputs.encoding import count_features, encode_inputs
 from bpnn.fitting.inputs.numbers import Quantiles
@@ -81,6 +80,7 @@ class Job(Rows):
     settings: Settings
     control: Control
     deadline: float | None = None
+    was_hurried: bool = False  # whether the time limit has left something undone
 
     @property
     def effort(self) -> Effort:
@@ -103,9 +103,9 @@ class Job(Rows):
         """Roughly how many inputs a network has, without ramps."""
         return count_features(self.schema)
 
-    @cached_property
+    @property
     def is_designed(self) -> bool:
-        return self.takes_quadratics and is_designed(self.schema, self.raw)
+        return self.takes_quadratics and self.is_design
 
     @property
     def takes_quadratics(self) -> bool:
@@ -145,11 +145,14 @@ class Job(Rows):
             pairs.append((logged or self.plain_inputs, answers))
         return pairs
 
-    @property
     def has_time(self) -> bool:
+        """Asked before more work. A no is noted."""
         if self.control.stopped:
             return False
-        return self.deadline is None or time.perf_counter() < self.deadline
+        if self.deadline is not None and time.perf_counter() >= self.deadline:
+            self.was_hurried = True
+            return False
+        return True
 
     def seconds_for_a_member(self, time_share: float) -> float | None:
         """What each member may take, if its team has that share of the time left."""
@@ -176,8 +179,7 @@ class Job(Rows):
         return net
 
     def _net_input_for_average(self, rows: Array) -> Array:
-        weights = self.relative_weights[rows]
-        mean = np.einsum("r,ro->o", weights / weights.sum(), self.Y[rows])
+        mean = column_means(self.Y[rows], self.relative_weights[rows])
         if self.is_regression:
             return mean
         chance = (len(rows) * mean + 0.5) / (len(rows) + 1)  # never quite 0 or 1
@@ -186,9 +188,14 @@ class Job(Rows):
     def pool_members(self, outputs: list[Array]) -> Array:
         return self.pool(outputs, self.member_folds)
 
+    def residuals(self, outputs: Array, rows: Array) -> Array:
+        """For these rows, given the outputs for all. A target that was not measured gives 0."""
+        Y = self.Y[rows]
+        return np.where(np.isnan(Y), 0, outputs[rows] - Y)
+
     def row_errors(self, outputs: Array, rows: Array) -> Array:
         """The weighted squared error of each of these rows, given the outputs for all."""
-        return np.square(outputs[rows] - self.Y[rows]).sum(axis=1) * self.relative_weights[rows]
+        return np.square(self.residuals(outputs, rows)).sum(axis=1) * self.relative_weights[rows]
 
     def error(self, outputs: Array, rows: Array | None = None) -> float:
         """The mean of those, by default over all the held-out rows."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bpnn.arrays import Array
+from bpnn.arrays import Array, known_mean
 from bpnn.data.splits import sample_rows
 
 MOST_COLUMNS = 20
@@ -18,7 +18,7 @@ def screen(X: Array, Y: Array, sources: Array, rows: Array) -> Array:
     rows = rows[sample_rows(len(rows), max(1000, SAMPLE_CELLS // X.shape[1]))]
     # What the features taken so far leave unexplained, of the others and of the targets.
     features = X[rows] - X[rows].mean(axis=0, dtype=np.float64)
-    targets = Y[rows] - Y[rows].mean(axis=0, dtype=np.float64)
+    targets = np.nan_to_num(Y[rows] - known_mean(Y[rows].astype(np.float64), axis=0))
     shortest = 1e-6 * np.square(features).sum(axis=0) + 1e-30  # what is left of a spent feature is only rounding
     best_by_luck = 2 * np.log(X.shape[1])
     columns: set[int] = set()

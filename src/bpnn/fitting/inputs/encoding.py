@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from bpnn.arrays import Array
+from bpnn.arrays import Array, known_mean
 from bpnn.data.frame import Matrix, dense
 from bpnn.data.schema import Schema
 from bpnn.data.splits import Split
@@ -45,7 +45,7 @@ def encode_inputs(
     codes = {index: raw[:, index].astype(np.intp) for index in levels}
     crowded = [index for index in levels if levels[index] > labels.MOST_UNITS]
     if crowded:
-        Y = labels.main_outputs(Y)
+        Y = labels.main_outputs(np.where(np.isnan(Y), known_mean(Y, axis=0), Y).astype(Y.dtype))
     units = [Lookup(index, labels.one_hot_table(codes[index], levels[index])) for index in levels]
     means = [Lookup(index, labels.mean_target_table(codes[index], levels[index], Y)) for index in crowded]
     gaps = [index for index in schema.numbers if schema.columns[index].has_gaps and not schema.columns[index].is_empty]

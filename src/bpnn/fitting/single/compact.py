@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from bpnn.arrays import Array
+from bpnn.arrays import Array, known_mean
 from bpnn.data.dataset import REGRESSION, Dataset
 from bpnn.data.frame import Matrix, dense
 from bpnn.data.splits import sample_rows
@@ -21,7 +21,6 @@ from bpnn.fitting.calibration import HeldOut, calibrated
 from bpnn.fitting.ensemble.adam_recipe import WORK_A_SECOND
 from bpnn.fitting.ensemble.fit import fit_ensemble
 from bpnn.fitting.ensemble.job import EFFORTS
-from bpnn.fitting.ensemble.table_shape import is_designed
 from bpnn.fitting.inputs.encoding import count_features, encode_inputs
 from bpnn.fitting.inputs.numbers import standardised
 from bpnn.fitting.result import Fit
@@ -63,12 +62,12 @@ def fit_compact(data: Dataset, settings: Settings, control: Control) -> Fit:
     teacher = ensemble.predictor
     rng = np.random.default_rng(settings.random_state)
     with one_blas_thread():
-        lesson = Lesson.of(teacher, teacher.schema.raw(data.frame), rng, settings.n_jobs)
+        lesson = Lesson.of(teacher, teacher.schema.raw(data.frame), rng, settings.n_jobs, data.is_design)
         exam = _Exam.of(teacher, lesson.features, ensemble.held_out, rng, settings.n_jobs)
 
     fits = partial(fits_every_export, len(teacher.schema.columns), lesson.features, targets=teacher.targets)
     sizes = _narrowed_sizes(fits)
-    notes = []
+    notes = ensemble.notes
     if not sizes:
         sizes = SIZES
         notes.append(Message("note.too_many_inputs_to_export"))
@@ -86,7 +85,7 @@ def fit_compact(data: Dataset, settings: Settings, control: Control) -> Fit:
         notes.append(Message("note.compact_is_far"))
     if data.task == REGRESSION:  # probabilities are calibrated already, being the teacher's
         student = calibrated(student, exam.held_out_for(student), settings.random_state, control)
-    return Fit(student, notes, teacher=teacher, held_out=ensemble.held_out)
+    return Fit(student, data, notes, teacher=teacher, held_out=ensemble.held_out)
 
 
 def _narrowed_sizes(fits: Callable[[Layers], bool]) -> list[Layers]:
@@ -125,9 +124,11 @@ def _most_real_rows(teacher: Predictor) -> int:
     return min(MOST_REAL_ROWS, _most_rows(teacher))
 
 
-def _made_up(teacher: Predictor, features: Features, raw: Array, count: int, rng: np.random.Generator) -> Array:
+def _made_up(
+    teacher: Predictor, features: Features, raw: Array, count: int, rng: np.random.Generator, is_design: bool
+) -> Array:
     """A design is asked about anywhere between its levels, and any other table near its rows."""
-    if is_designed(teacher.schema, raw):
+    if is_design:
         return rows_between(teacher.schema, raw, count, rng)
     return rows_near(teacher.schema, features, raw, count, rng)
 
@@ -144,13 +145,15 @@ class Lesson:
     Y: Array
 
     @classmethod
-    def of(cls, teacher: Predictor, raw: Matrix, rng: np.random.Generator, n_jobs: int | None) -> Self:
+    def of(
+        cls, teacher: Predictor, raw: Matrix, rng: np.random.Generator, n_jobs: int | None, is_design: bool = False
+    ) -> Self:
         schema = teacher.schema
         real = dense(raw[sample_rows(raw.shape[0], _most_real_rows(teacher))])
         answers = teacher.all_outputs(real, n_jobs)
         features, _ = encode_inputs(schema, real, standardised(schema, raw, None), Y=answers, folds=[], dtype=float)
         count = min(max(FEWEST_MADE_UP_ROWS, MADE_UP_A_ROW * len(real)), _most_rows(teacher))
-        made_up = _made_up(teacher, features, real, count, rng)
+        made_up = _made_up(teacher, features, real, count, rng, is_design)
         Y = np.vstack([answers, teacher.all_outputs(made_up, n_jobs)])
 
         X = features(np.vstack([real, made_up]))
@@ -198,7 +201,7 @@ class _Exam:
         most = _most_real_rows(teacher)
         held = held.take(sample_rows(len(held.Y), most))
         count = min(max(FEWEST_EXAM_ROWS, len(held.Y)), most)
-        raw = _made_up(teacher, features, dense(held.raw), count, rng)
+        raw = _made_up(teacher, features, dense(held.raw), count, rng, held.is_design)
         return cls(held, raw, teacher.all_outputs(raw, n_jobs))
 
     def _strays(self, student: Predictor) -> Array:
@@ -208,7 +211,7 @@ class _Exam:
         """Its squared distance from the teacher, over the teacher's from the truth. Each number counts alike."""
         over = 0 if student.targets.task == REGRESSION else None
         strays = np.square(self._strays(student)).mean(axis=over)
-        misses = np.square(self.held.outputs - self.held.Y).mean(axis=over)
+        misses = known_mean(np.square(self.held.outputs - self.held.Y), axis=over)
         return float(np.mean(strays / np.maximum(misses, NO_VARIANCE)))
 
     def is_failed_by(self, student: Predictor) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bpnn.arrays import Array
+from bpnn.arrays import Array, known_mean
 from bpnn.data.dataset import CLASSIFICATION, REGRESSION, Dataset, Task
 from bpnn.data.frame import Matrix
 from bpnn.data.splits import Split
@@ -47,7 +47,7 @@ class _Validation:
         rows = self.samples.chosen
         part = self.data.take(rows)
         outputs = net.predict(self.samples.X[rows])
-        return HeldOut(self.raw[rows], self.samples.Y[rows], outputs, part.weights, part.groups)
+        return HeldOut(self.raw[rows], self.samples.Y[rows], outputs, part.weights, part.groups, part.is_design)
 
 
 def fit_single(
@@ -100,6 +100,8 @@ def fit_single(
     callback = _callback(scorer, on_epoch) if options.n_restarts == 1 else None
     history = train_samples(start.net, train, validation.samples if validation else None, options, control, callback)
 
+    if history.stop_reason == "time_limit":
+        notes.append(Message("note.time_limit"))
     predictor = start.predictor(history)
     held = None
     if twins and not control.stopped:
@@ -108,7 +110,7 @@ def fit_single(
         held = validation.held_out(start.net)
     if held:
         predictor = calibrated(predictor, held, settings.random_state, control)
-    fit = Fit(predictor, notes, validation_scores=scorer.scores if scorer else None, held_out=held)
+    fit = Fit(predictor, data, notes, validation_scores=scorer.scores if scorer else None, held_out=held)
     if validation and not validation_rows:
         fit.validation_rows = validation.samples.chosen
     return fit
@@ -130,7 +132,7 @@ def _given_validation(start: Start, rows: Dataset) -> _Validation:
     raw = start.schema.raw(rows.frame)
     X = start.features.of_all(raw, start.net.dtype)
     Y = start.targets.encode(rows.y, start.net.dtype)
-    return _Validation(Samples.checked(start.net, X, Y, rows.weights), rows, raw)
+    return _Validation(Samples.checked(start.net, X, Y, rows.weights, gaps=True), rows, raw)
 
 
 def _twin_folds(data: Dataset, settings: Settings, validation: _Validation | None) -> list[Split]:
@@ -158,7 +160,7 @@ class _Twins:
         outputs = np.vstack(control.map(self._train_one, folds, n_jobs))
         rows = np.concatenate([fold.held for fold in folds])
         part = self.data.take(rows)
-        return HeldOut(raw[rows], self.samples.Y[rows], outputs, part.weights, part.groups)
+        return HeldOut(raw[rows], self.samples.Y[rows], outputs, part.weights, part.groups, part.is_design)
 
     def _train_one(self, fold: Split, control: Control) -> Array:
         """Returns its outputs for the rows that it did not see."""
@@ -182,13 +184,13 @@ class _Scorer:
         self.task = task
         self.X = validation.X[validation.chosen]
         self.Y = validation.Y[validation.chosen]
-        self.variance = np.maximum(self.Y.var(axis=0), 1e-30)
+        self.variance = np.maximum(known_mean(np.square(self.Y - known_mean(self.Y, axis=0)), axis=0), 1e-30)
         self.scores: list[float] = []
 
     def __call__(self, _: History) -> None:
         outputs = self.net.predict(self.X, n_jobs=1)
         if self.task == REGRESSION:
-            score = np.mean(1 - np.square(outputs - self.Y).mean(axis=0) / self.variance)
+            score = np.mean(1 - known_mean(np.square(outputs - self.Y), axis=0) / self.variance)
         elif self.task == CLASSIFICATION and self.Y.shape[1] > 1:
             score = np.mean(outputs.argmax(axis=1) == self.Y.argmax(axis=1))
         else:

@@ -16,7 +16,6 @@ from bpnn.engine.training.options import Options
 from bpnn.engine.training.samples import Samples
 from bpnn.engine.training.train import train_samples
 from bpnn.fitting.ensemble.fit import fit_ensemble
-from bpnn.fitting.ensemble.table_shape import holds_a_design
 from bpnn.fitting.result import Fit
 from bpnn.fitting.settings import Settings
 from bpnn.fitting.single.made_up_rows import rows_between
@@ -32,7 +31,7 @@ def needs_a_teacher(data: Dataset, settings: Settings) -> bool:
     is_left_to_us = not (settings.training or stops_early or settings.output_activation or settings.scale is False)
     if not is_left_to_us or settings.hidden is None or not np.size(settings.hidden):
         return False
-    return holds_a_design(data, settings.categorical)
+    return data.is_design
 
 
 def fit_by_imitation(data: Dataset, settings: Settings, control: Control) -> Fit:
@@ -43,7 +42,7 @@ def fit_by_imitation(data: Dataset, settings: Settings, control: Control) -> Fit
     raw = np.vstack([real, made_up])
     samples = Samples.checked(start.net, start.features(raw), teacher.outputs(raw))
     history = train_to_imitate(start.net, samples, replace(start.options, max_iter=EPOCHS), control)
-    return Fit(replace(start.predictor(history), targets=teacher.targets, intervals=teacher.intervals))
+    return Fit(replace(start.predictor(history), targets=teacher.targets, intervals=teacher.intervals), data)
 
 
 def train_to_imitate(net: Network, answered: Samples, options: Options, control: Control) -> History:

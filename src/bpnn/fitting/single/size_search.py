@@ -56,4 +56,4 @@ def _held_out_error(data: Dataset, settings: Settings, task: tuple[int, Split], 
     misses = predictor.values_of(held.frame, 1) - truth
     if data.task == REGRESSION and len(data.names) > 1:  # their units differ
         misses /= targets.link.typical_step
-    return float(np.sqrt(np.average(np.square(misses).sum(axis=1), weights=held.weights)))
+    return float(np.sqrt(np.average(np.nansum(np.square(misses), axis=1), weights=held.weights)))

@@ -67,7 +67,9 @@ def start_network(data: Dataset, settings: Settings, defaults: Defaults | None =
     options = _options(data, settings, defaults)
     check_targets(Y, options.loss, targets.output)
     report_idle_search(net, options)
-    return Start(schema, targets, features, net, raw, Samples.checked(net, X, Y, data.weights), defaults, options)
+    return Start(
+        schema, targets, features, net, raw, Samples.checked(net, X, Y, data.weights, gaps=True), defaults, options
+    )
 
 
 def resume_network(data: Dataset, settings: Settings, previous: Predictor) -> Start:
@@ -81,7 +83,7 @@ def resume_network(data: Dataset, settings: Settings, previous: Predictor) -> St
     Y = targets.encode(data.y, np.float64)
     options = _options(data, settings, defaults)
     check_targets(Y, options.loss, targets.output)
-    samples = Samples.checked(net, team.features.of_all(raw, net.dtype), Y, data.weights)
+    samples = Samples.checked(net, team.features.of_all(raw, net.dtype), Y, data.weights, gaps=True)
     return Start(schema, targets, team.features, net, raw, samples, defaults, options)
 
 

@@ -1,11 +1,13 @@
 """From solutions to a team that speaks the model's language: its scale for numbers, probabilities for classes."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from bpnn.arrays import Array
+from bpnn.data.dataset import Pattern, measured_together
 from bpnn.engine.network.network import Network
 from bpnn.fitting.rows import Rows
 from bpnn.fitting.solved.solution import Layers, Solution
@@ -44,17 +46,28 @@ def solve_team(name: str, solver: Solver, inputs: Inputs, answers: Answers, rows
 
 
 def _solve_each_target(solver: Solver, inputs: Inputs, Z: Array, rows: Rows) -> Solution:
-    """A few numeric targets each get a fit of their own, since each has its own noise and its own main inputs."""
+    """A few numeric targets each get a fit of their own, since each has its own noise and its own main inputs.
+
+    Of many, those share a fit that were measured on the same rows.
+    """
     count = Z.shape[1]
-    if not rows.is_regression or not 1 < count <= MOST_SEPARATE_TARGETS:
+    patterns = measured_together(Z)
+    if rows.is_regression and count <= MOST_SEPARATE_TARGETS:
+        patterns = [Pattern(known, one) for known, targets in patterns for one in targets[:, None]]
+    if len(patterns) == 1:
         return solver(inputs, Z, rows)
-    parts = [solver(inputs, Z[:, [target]], rows) for target in range(count)]
-    networks = []
-    for place, part in zip(np.eye(count), parts, strict=True):
+    whole = Solution([], held_out=np.zeros(Z.shape))
+    for known, targets in patterns:
+        own = rows.of_targets(known, targets)
+        if len(known) < 2 or not (own.are_independent or own.folds):  # then it is left at its average
+            continue
+        part = solver(replace(inputs, X=inputs.X[known]), Z[np.ix_(known, targets)], own)
         for (*hidden, last), activations in part.networks:
-            networks.append(Layers([*hidden, last * place], activations))
-    held_out = np.hstack([part.held_out for part in parts])
-    return Solution(networks, held_out, sum(part.cost for part in parts) / count, parts[0].tuned)
+            whole.networks.append(Layers([*hidden, last @ np.eye(count)[targets]], activations))
+        whole.held_out[np.ix_(known, targets)] = part.held_out
+        whole.cost += part.cost / len(patterns)
+        whole.tuned = max(whole.tuned, part.tuned)
+    return whole
 
 
 def _to_probabilities(solution: Solution, rows: Rows) -> Array:

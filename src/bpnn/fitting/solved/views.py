@@ -110,14 +110,15 @@ def logged_answers(rows: Rows) -> Answers | None:
     if not rows.is_regression or link.bends:
         return None
     y = rows.Y * link.scale + link.center
-    if not (y.max(axis=0) > LEAST_RATIO * y.min(axis=0)).all() or y.min() <= 0:
+    lowest, highest = np.fmin.reduce(y), np.fmax.reduce(y)
+    if not ((highest > LEAST_RATIO * lowest) & (lowest > 0)).all():
         return None
     logs = np.log(y)
     back = Link(
-        center=logs.mean(axis=0),
-        scale=logs.std(axis=0),
-        low=link.encode(LOWEST_TARGET * y.min(axis=0, keepdims=True))[0],
-        high=link.encode(HIGHEST_TARGET * y.max(axis=0, keepdims=True))[0],
+        center=np.nanmean(logs, axis=0),
+        scale=np.nanstd(logs, axis=0),
+        low=link.encode(LOWEST_TARGET * lowest[None])[0],
+        high=link.encode(HIGHEST_TARGET * highest[None])[0],
         bends=[
             Bend(k, "log", origin=float(-link.center[k] / scale), span=1 / scale)
             for k, scale in enumerate(link.scale.tolist())

@@ -1,6 +1,6 @@
 """The file panel: how a table was read, column by column."""
 
-from bpnn.data.column_roles import find_targets
+from bpnn.data.structure.roles import find_targets
 from bpnn.errors import BpnnError
 from bpnn.playground.table.controls import PageLanguage, names_a_control
 from bpnn.playground.table.uploads import Json, hints_of

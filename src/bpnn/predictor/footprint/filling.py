@@ -5,7 +5,7 @@ import numpy as np
 from bpnn.arrays import Array, squared_distances
 from bpnn.data.schema import Schema
 from bpnn.data.splits import sample_rows
-from bpnn.predictor.footprint.mixtures import Mixture
+from bpnn.data.structure.relations import Relation
 from bpnn.predictor.footprint.unit_box import Points, UnitBox
 
 MOST_POINTS = 500
@@ -18,7 +18,7 @@ QUANTILES = (0.5, 0.9, 0.98)
 SLACK = 1.3
 
 
-def fill_their_box(points: Points, schema: Schema, box: UnitBox, mixtures: list[Mixture]) -> bool:
+def fill_their_box(points: Points, schema: Schema, box: UnitBox, mixtures: list[Relation]) -> bool:
     """They do if a random place in the box is about as near to a point as the points are to each other.
 
     Of a mixture's part of the box, only the places that have its total count.

@@ -7,8 +7,8 @@ import numpy as np
 
 from bpnn.arrays import Array
 from bpnn.data.schema import Schema
+from bpnn.data.structure.relations import Relation, find_relations
 from bpnn.predictor.footprint.filling import fill_their_box
-from bpnn.predictor.footprint.mixtures import Mixture, find_mixtures
 from bpnn.predictor.footprint.patches import Patch, clusters
 from bpnn.predictor.footprint.tally import Tally
 from bpnn.predictor.footprint.unit_box import UnitBox
@@ -27,26 +27,28 @@ class Footprint:
     usually_filled: Array  # marks the columns in which a gap is the exception
     tally: Tally
     whole: Array  # marks the columns that held only whole numbers
-    mixtures: list[Mixture]
+    relations: list[Relation]
 
     @classmethod
-    def of(cls, schema: Schema, raw: Array) -> Self:
+    def of(cls, schema: Schema, raw: Array, relations: list[Relation] | None = None) -> Self:
+        """The relations are sought in these rows, unless the table's are known."""
         box = UnitBox.of(schema, raw)
         points = box.place(schema, raw).distinct()
         label_counts = [len(schema.columns[index].levels) for index in schema.categories]
         with one_blas_thread():
-            mixtures = find_mixtures(schema, raw)
+            relations = find_relations(schema, raw) if relations is None else relations
+            mixtures = [one for one in relations if one.kind == "mixture" and set(one.members) <= set(schema.varying)]
             fills_box = fill_their_box(points, schema, box, mixtures)
             parts = [points] if fills_box else clusters(points)
             patches = [Patch.around(part, label_counts, share=len(part) / len(points)) for part in parts]
         whole = ((raw == raw.round()) | np.isnan(raw)).all(axis=0)
         usually_filled = schema.unknown(raw).mean(axis=0) < MOSTLY
-        return cls(box, patches, fills_box, usually_filled, Tally.of(raw), whole, mixtures)
+        return cls(box, patches, fills_box, usually_filled, Tally.of(raw), whole, relations)
 
-    def distances(self, schema: Schema, raw: Array) -> Array:
+    def distances(self, schema: Schema, raw: Array, longest_radius: float = np.inf) -> Array:
         """To the nearest patch, in its radii. Up to 1, a row lies among the training rows."""
         points = self.box.place(schema, raw)
-        return np.min([patch.distances(points) for patch in self.patches], axis=0)
+        return np.min([patch.distances(points, longest_radius) for patch in self.patches], axis=0)
 
     def draw(self, schema: Schema, count: int, seed: int) -> Array:
         """About so many made-up rows, spread like the training rows."""

@@ -51,13 +51,13 @@ class Patch:
         patch.radius = max(1.0, float(patch.distances(points).max()))
         return patch
 
-    def distances(self, points: Points) -> Array:
+    def distances(self, points: Points, longest_radius: float = np.inf) -> Array:
         """From its centre, in radii."""
         along, across = self._split(points.numbers - self.center / STEPS)
         squares = np.square(along / np.hypot(self.spreads, THINNEST)).sum(axis=1)
         squares += np.square(across / np.hypot(self.thickness, THINNEST)).sum(axis=1)
         strangers = sum(shares[codes] == 0 for shares, codes in zip(self.label_shares, points.labels.T, strict=True))
-        return np.sqrt(squares / self.radius**2 + STRANGE_LABEL * strangers)
+        return np.sqrt(squares / min(self.radius, longest_radius) ** 2 + STRANGE_LABEL * strangers)
 
     def draw(self, count: int, rng: np.random.Generator) -> Points:
         """Made-up points that are spread like its own."""

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from bpnn.arrays import Array
-from bpnn.data.replicates import row_keys
+from bpnn.data.structure.replicates import row_keys
 
 MARKED_ROWS = 256
 SLOTS = 2**15  # so one in 128 of all possible rows falls on a mark

@@ -46,6 +46,7 @@ class Link:
     low: Array
     high: Array
     bends: list[Bend] = field(default_factory=list)
+    among_data: Bounds | None = None  # narrower limits, for rows whose inputs all lie within their measured ranges
 
     @classmethod
     def linear(cls, center: Array, scale: Array) -> Self:

@@ -20,7 +20,7 @@ class Log:
         return np.log(np.maximum(share, np.finfo(float).tiny))
 
     def anchor(self, y: Array, low: float, high: float) -> Anchor | None:
-        return Anchor(origin=0.0, span=1.0) if y.min() > 0 else None
+        return Anchor(origin=0.0, span=1.0) if not (y <= 0).any() else None
 
     def looks_useful(self, y: Array) -> bool:
         small, large = np.quantile(y, [0.05, 0.95])
@@ -28,4 +28,5 @@ class Log:
 
     def shift_to_mean(self, misses: Array) -> float:
         """The smearing estimate of Duan (1983)."""
-        return float(np.log(np.mean(np.exp(np.minimum(misses, LARGEST_MISS * misses.std())))))
+        known = misses[~np.isnan(misses)]
+        return float(np.log(np.mean(np.exp(np.minimum(known, LARGEST_MISS * known.std()))))) if len(known) else 0.0

@@ -60,10 +60,10 @@ class Intervals(Struct):
 
 
 class Predictor(Struct):
-    schema: records.Schema
+    schema: dict[str, Any]
     targets: Targets
     teams: list[Team]
-    tail: records.Tail | None
+    tail: dict[str, Any] | None
     sharpness: float
     intervals: Intervals | None
 

@@ -11,7 +11,7 @@ from bpnn.errors import BpnnError
 from bpnn.files import MODEL_MARK, PathLike, read_file
 from bpnn.messages import Message
 from bpnn.predictor.fitted_model import FittedModel
-from bpnn.predictor.storage import migrate_format1, records
+from bpnn.predictor.storage import migrate_format1, migrate_format2, records
 from bpnn.predictor.storage.container import Contents, Damaged, pack, unpack
 from bpnn.predictor.storage.record_mapping import from_record, to_record
 
@@ -57,6 +57,8 @@ def _current_record(contents: Contents) -> records.Model:
     if contents.version == 1:
         old = _checked(migrate_format1.unwrap(description), migrate_format1.Model, contents.tensors)
         description = migrate_format1.migrate(old)
+    if contents.version <= 2:
+        description = migrate_format2.migrate(_checked(description, migrate_format2.Model, {}), description)
     return _checked(description, records.Model, contents.tensors)
 
 

@@ -5,6 +5,7 @@ off the object. Loading builds each object from its record's fields, and then re
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -12,6 +13,7 @@ from msgspec.structs import asdict
 
 from bpnn.data.reading import Reading
 from bpnn.data.schema import Column, Schema
+from bpnn.data.structure.relations import Relation
 from bpnn.engine.network.network import Network
 from bpnn.engine.training.history import History
 from bpnn.languages import LANGUAGES
@@ -20,13 +22,12 @@ from bpnn.predictor.decision import Decision
 from bpnn.predictor.features import Curved, Features, Lookup, Numbers
 from bpnn.predictor.fitted_model import FittedModel, Origin, SizeTrial
 from bpnn.predictor.footprint.footprint import Footprint
-from bpnn.predictor.footprint.mixtures import Mixture
 from bpnn.predictor.footprint.patches import Patch
 from bpnn.predictor.footprint.tally import Tally
 from bpnn.predictor.footprint.unit_box import UnitBox
-from bpnn.predictor.intervals import Intervals
+from bpnn.predictor.intervals import Growth, Intervals, NewGroups, Zone
 from bpnn.predictor.kept_rows import KeptRows
-from bpnn.predictor.link.link import Bend, Link
+from bpnn.predictor.link.link import Bend, Bounds, Link
 from bpnn.predictor.predictor import Predictor, Tail
 from bpnn.predictor.profile import Counts, InputProfile, Profile
 from bpnn.predictor.storage import records
@@ -62,7 +63,7 @@ def _note(message: Message) -> records.Note:
 def from_record(record: records.Model) -> FittedModel:
     predictor = _predictor(record.predictor)
     if record.landmarks and not record.predictor.footprint:  # as in format 1
-        predictor.whereabouts = record.landmarks.raw
+        predictor.whereabouts = partial(Footprint.of, predictor.schema, record.landmarks.raw)
     return FittedModel(
         predictor=predictor,
         origin=_origin(record.origin),
@@ -118,16 +119,23 @@ def _footprint(record: records.Footprint) -> Footprint:
         box=UnitBox(**asdict(record.box)),
         patches=[Patch(**asdict(patch)) for patch in record.patches],
         tally=Tally(**asdict(record.tally)),
-        mixtures=[Mixture(**asdict(mixture)) for mixture in record.mixtures],
+        relations=[Relation(**asdict(relation)) for relation in record.relations],
     )
 
 
 def _link(record: records.Link) -> Link:
-    return replace(Link(**asdict(record)), bends=[Bend(**asdict(bend)) for bend in record.bends])
+    among_data = Bounds(*record.among_data) if record.among_data else None
+    return replace(Link(**asdict(record)), bends=[Bend(**asdict(bend)) for bend in record.bends], among_data=among_data)
 
 
 def _intervals(record: records.Intervals) -> Intervals:
-    return Intervals(record.misses, _team(record.spread) if record.spread else None)
+    return Intervals(
+        misses=record.misses,
+        spread=_team(record.spread) if record.spread else None,
+        growth=Growth(**asdict(record.growth)) if record.growth else None,
+        new_groups=NewGroups(**asdict(record.new_groups)) if record.new_groups else None,
+        zones=[Zone(**asdict(zone)) for zone in record.zones],
+    )
 
 
 def _team(record: records.Team) -> Team:

@@ -6,6 +6,7 @@ whoever wrote it, becomes a model that fails later. A change to a released recor
 """
 
 from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
 
 import numpy as np
 from msgspec import Meta, Struct
@@ -17,18 +18,26 @@ from bpnn.predictor.footprint.tally import SLOTS
 from bpnn.predictor.link.curves import CURVES
 from bpnn.predictor.profile import MOST_LABELS
 
-VERSION = 2
+VERSION = 3
 
 Tensor = np.ndarray  # in the description, the name of a tensor
 Count = Annotated[int, Meta(ge=0)]
 Share = Annotated[float, Meta(gt=0, le=1)]
 Positive = Annotated[float, Meta(gt=0, lt=1e300)]
+Finite = Annotated[float, Meta(gt=-1e300, lt=1e300)]
 
 
 def require(condition: object, what: str) -> None:
     """msgspec turns the error into its own, and adds the place."""
     if not condition:
         raise ValueError(what)
+
+
+def _is_zone(name: str) -> bool:
+    try:
+        return bool(ZoneInfo(name))
+    except (KeyError, ValueError, OSError):
+        return False
 
 
 def _are_floats(shape: tuple[int, ...], *tensors: Tensor) -> bool:
@@ -67,8 +76,10 @@ class Column(Record):
     has_gaps: bool
     levels: list[str]
     is_empty: bool = False
+    zone: str | None = None
 
     def __post_init__(self) -> None:
+        require(self.zone is None or _is_zone(self.zone), "an unknown time zone")
         require(self.low <= self.high, "an empty range")
         require(self.kind != "category" or (self.low, self.high) == (0, len(self.levels)), "a range that is no count")
 
@@ -195,10 +206,11 @@ class Link(Record):
     low: Tensor
     high: Tensor
     bends: list[Bend]
+    among_data: tuple[Tensor, Tensor] | None = None
 
     def check(self, targets: int) -> None:
         require(_are_finite((targets,), self.center, self.scale), "target scaling that does not fit")
-        require(_are_floats((targets,), self.low, self.high), "target limits that do not fit")
+        require(_are_floats((targets,), self.low, self.high, *self.among_data or ()), "target limits that do not fit")
         require(all(bend.target < targets and bend.curve in CURVES for bend in self.bends), "an unknown bend")
 
 
@@ -261,21 +273,60 @@ class Tail(Record):
     high: Tensor
     length: Tensor
     slopes: Tensor
+    slopes_below: Tensor
 
     def check(self, schema: Schema, outputs: int) -> None:
         require(_are_places(self.source, schema.numbers), "a tail of no numeric column")
         require(_are_finite(self.source.shape, self.low, self.high, self.length), "a tail that does not fit")
-        require(_are_finite((self.source.size, outputs), self.slopes), "slopes that do not fit")
+        require(_are_finite((self.source.size, outputs), self.slopes, self.slopes_below), "slopes that do not fit")
+
+
+def _are_misses(tensor: Tensor, outputs: int) -> bool:
+    return tensor.ndim == 2 and tensor.shape[1] == outputs and len(tensor) > 0 and tensor.dtype.kind == "f"
+
+
+class Growth(Record):
+    source: Tensor
+    slopes: Tensor
+    bends: Tensor
+
+    def check(self, schema: Schema, outputs: int) -> None:
+        require(_are_places(self.source, schema.varying), "growth along no varying column")
+        require(_are_floats((2, self.source.size, outputs), self.slopes, self.bends), "growth that does not fit")
+
+
+class NewGroups(Record):
+    source: Count
+    misses: Tensor
+
+    def check(self, schema: Schema, outputs: int) -> None:
+        require(self.source < len(schema.columns) and _are_misses(self.misses, outputs), "groups that do not fit")
+
+
+class Zone(Record):
+    source: Tensor
+    low: Tensor
+    high: Tensor
+    target: Count
+    half_width: Positive
+
+    def check(self, schema: Schema, outputs: int) -> None:
+        require(_are_places(self.source, list(range(len(schema.columns)))), "a zone of no column")
+        require(_are_floats(self.source.shape, self.low, self.high) and self.target < outputs, "a zone that is none")
 
 
 class Intervals(Record):
     misses: Tensor
     spread: Team | None
+    growth: Growth | None = None
+    new_groups: NewGroups | None = None
+    zones: list[Zone] = []
 
     def check(self, schema: Schema, outputs: int) -> None:
-        require(_are_floats((self.misses.size // outputs, outputs), self.misses), "misses that do not fit")
-        if self.spread:
-            self.spread.check(schema, outputs)
+        require(_are_misses(self.misses, outputs), "misses that do not fit")
+        for part in (self.spread, self.growth, self.new_groups, *self.zones):
+            if part:
+                part.check(schema, outputs)
 
 
 class UnitBox(Record):
@@ -316,9 +367,15 @@ class Tally(Record):
         require(_are_of(np.uint8, SLOTS // 8, self.marks), "marks that do not fit")
 
 
-class Mixture(Record):
-    members: Annotated[list[Count], Meta(min_length=2)]
-    total: Annotated[float, Meta(gt=-1e300, lt=1e300)]
+class Relation(Record):
+    kind: Literal["mixture", "exclusive", "linear", "product", "unknown"]
+    members: Annotated[list[Count], Meta(min_length=1)]
+    weights: list[Finite]
+    total: Finite
+
+    def check(self, schema: Schema) -> None:
+        are_numbers = len(set(self.members) & set(schema.numbers)) == len(self.members)
+        require(are_numbers and len(self.weights) == len(self.members) and all(self.weights), "a relation of no inputs")
 
 
 class Footprint(Record):
@@ -328,17 +385,17 @@ class Footprint(Record):
     usually_filled: Tensor
     tally: Tally
     whole: Tensor
-    mixtures: list[Mixture]
+    relations: list[Relation]
 
     def check(self, schema: Schema) -> None:
         require(np.isfinite([(column.low, column.high) for column in schema.columns]).all(), "a box without ends")
         require(_are_of(np.bool_, len(schema.columns), self.usually_filled), "marks of no column")
         require(_are_of(np.bool_, len(schema.columns), self.whole), "whole numbers of no column")
-        members = [member for mixture in self.mixtures for member in mixture.members]
-        require(len(set(members) & set(schema.varying)) == len(members), "mixtures that do not fit")
         self.box.check(schema)
         for patch in self.patches:
             patch.check(schema)
+        for relation in self.relations:
+            relation.check(schema)
 
 
 class Predictor(Record):
@@ -386,6 +443,7 @@ class Style(Record):
     unit: str | None
     missing: list[float]
     spellings: dict[str, str]
+    is_zoned: bool = False
 
 
 class Reading(Record):
@@ -405,6 +463,8 @@ class SplitSummary(Record):
     grouped: bool
     repeated_rows: Count
     validation_rows: Count = 0
+    group: str | None = None
+    new_group_rows: Count = 0
 
 
 class ClassScores(Record):
@@ -421,7 +481,7 @@ class TargetScores(Record):
     positive: str | None = None
 
 
-ScoresByPart = dict[Literal["train", "validation", "test"], dict[str, TargetScores]]
+ScoresByPart = dict[Literal["train", "validation", "test_known_groups", "test"], dict[str, TargetScores]]
 
 
 class Testing(Record):
@@ -488,4 +548,5 @@ class Model(Record):
             columns = len(self.predictor.schema.columns)
             count = rows.raw.size // columns
             require(count and rows.raw.shape == (count, columns), "kept rows that do not fit")
-            require(_are_floats((count, len(self.predictor.targets.names)), rows.y), "kept answers that do not fit")
+            fits = rows.y.shape == (count, len(self.predictor.targets.names)) and rows.y.dtype.kind == "f"
+            require(fits, "kept answers that do not fit")

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from typing import NamedTuple
@@ -14,14 +14,13 @@ from bpnn.arrays import Array
 from bpnn.data.dataset import Dataset
 from bpnn.data.frame import dense
 from bpnn.data.schema import Schema
-from bpnn.data.splits import Split, sample_rows
+from bpnn.data.splits import sample_rows
 from bpnn.engine.training.control import Control, Stopped
 from bpnn.errors import BpnnError
 from bpnn.evaluation.assessment import Part, assess
 from bpnn.evaluation.scores import score, score_numbers
 from bpnn.evaluation.split_plan import SplitPlan, plan_split
 from bpnn.fitting.settings import Settings
-from bpnn.fitting.slips import find_slips, sound_rows
 from bpnn.messages import Message
 from bpnn.predictor.targets import Targets
 from bpnn.predictor.testing import Scores, TargetScores
@@ -37,10 +36,15 @@ from bpnn.threads import one_blas_thread
 EVERYONE = "all"
 
 
+class _Fold(NamedTuple):
+    train: Dataset
+    held: Array
+
+
 class _Task(NamedTuple):
     peer: str
     target: int
-    fold: Split
+    fold: _Fold
 
 
 class _Answer(NamedTuple):
@@ -53,23 +57,28 @@ def against_peers(table: Table, request: Request, wanted: Sequence[str], control
         raise BpnnError(Message("compare.only_a_split"))
     settings = request.settings
     problem = request.pose(table)
-    plan = plan_split(problem.data, problem.frame, request.test, settings.random_state)
-    data = replace(problem.data.with_classes(), groups=plan.groups)
+    structure = problem.structure
+    plan = plan_split(structure, request.test, settings.random_state)
+    folds = plan.hardest.folds
+    data = structure.data.with_classes()
     tuner = _tuner(data, plan, settings)
     names, skipped = _line_up(wanted, tuner.shape)
 
-    assessment = assess(data, settings, plan, control)
+    assessment = assess(structure, settings, plan, control)
     judge = _Judge(assessment.fit.predictor.targets, assessment.parts["test"], assessment.testing.scores["test"])
     standings = [judge.standing(OURS, target, judge.ours(target), []) for target in range(len(data.names))]
-    in_order = np.argsort(np.concatenate([fold.held for fold in plan.folds]))
-    for (name, target), answers in _answers(data, plan, settings, tuner, names, control).items():
+    in_order = np.argsort(np.concatenate([fold.held for fold in folds]))
+    # The others learn from what bpnn does: its ensemble leaves out what looks like a mistake.
+    drops_outliers = not settings.wants_one_network
+    learned = [_Fold(structure.within(train).for_fitting(drops_outliers=drops_outliers), held) for train, held in folds]
+    for (name, target), answers in _answers(data, learned, settings, tuner, names, control).items():
         values = np.vstack([answer.values for answer in answers])[in_order]
         standings.append(judge.standing(name, target, values, [answer.setting for answer in answers]))
 
     _allow_for_their_number(standings)
     standings.sort(key=lambda standing: (data.names.index(standing.target), standing.error))
-    notes = [*table.notes, *problem.roles.notes, *plan.notes, *assessment.testing.warnings]
-    return Leaderboard(standings, skipped, plan.summary, problem.roles.group, notes)
+    notes = [*problem.notes(), *assessment.testing.warnings]
+    return Leaderboard(standings, skipped, plan.summary, structure.group.name if structure.group else None, notes)
 
 
 def _allow_for_their_number(standings: list[Standing]) -> None:
@@ -80,7 +89,7 @@ def _allow_for_their_number(standings: list[Standing]) -> None:
 
 def _tuner(data: Dataset, plan: SplitPlan, settings: Settings) -> Tuner:
     categories = Schema.learn(data.frame, settings.categorical).categories
-    train = plan.folds[-1].train
+    train = plan.hardest.folds[-1].train
     sample = dense(data.frame.values[train[sample_rows(len(train), MOST_TUNING_ROWS)]])
     features = encoder(categories, scaled=False).fit_transform(sample).shape[1]
     shape = Shape(len(train), features, classes=0 if data.classes is None else len(data.classes))
@@ -103,12 +112,9 @@ def _line_up(wanted: Sequence[str], shape: Shape) -> tuple[list[str], dict[str, 
 
 
 def _answers(
-    data: Dataset, plan: SplitPlan, settings: Settings, tuner: Tuner, names: list[str], control: Control
+    data: Dataset, folds: list[_Fold], settings: Settings, tuner: Tuner, names: list[str], control: Control
 ) -> dict[tuple[str, int], list[_Answer]]:
     """By method and target, for each fold."""
-    folds = plan.folds
-    if not (settings.keep_outliers or settings.wants_one_network):  # the slips of the pen that bpnn leaves out
-        folds = [Split(train[sound_rows(len(train), find_slips(data.take(train)))], held) for train, held in folds]
     entries = list(product(names, range(len(data.names))))
     tasks = [_Task(name, target, fold) for name, target in entries for fold in folds]
     # Tuning tries settings that fit badly, and scikit-learn warns of each.
@@ -120,10 +126,11 @@ def _answers(
 def _answer(data: Dataset, tuner: Tuner, task: _Task, control: Control) -> _Answer:
     if control.stopped:
         raise Stopped("interrupted")
-    y = data.y[:, task.target] if data.classes is None else np.searchsorted(data.classes, data.y)
-    rows = Rows(dense(data.frame.values), y, data.groups)
+    train = task.fold.train.one_target(task.target) if data.classes is None else task.fold.train.only_counted()
+    y = train.y[:, 0] if data.classes is None else np.searchsorted(data.classes, train.y)
+    rows = Rows(dense(train.frame.values), y, train.groups)
     with threadpool_limits(1, "openmp"):  # the tasks already run side by side
-        return _Answer(*tuner.predict(PEERS[task.peer], rows.take(task.fold.train), rows.X[task.fold.held]))
+        return _Answer(*tuner.predict(PEERS[task.peer], rows, dense(data.frame.values[task.fold.held])))
 
 
 @dataclass
@@ -155,14 +162,15 @@ class _Judge:
 
     def standing(self, name: str, target: int, values: Array, settings: list[Setting]) -> Standing:
         truth = self._columns(ideal_values(self.targets, self.test.data.y), target)
-        errors = np.square(values - truth).sum(axis=1)
-        differences = errors - np.square(self.ours(target) - truth).sum(axis=1)
+        is_measured = ~np.isnan(truth[:, 0])
+        errors = np.square(values - truth)[is_measured].sum(axis=1)
+        differences = errors - np.square(self.ours(target) - truth)[is_measured].sum(axis=1)
         return Standing(
             name=name,
             target=self.targets.names[target],
             scores=self.our_scores[self.targets.names[target]] if name == OURS else self._scores(target, values),
             error=float(errors.mean()),
             difference=float(differences.mean()),
-            p_value=None if name == OURS else paired_p_value(differences, self._units),
+            p_value=None if name == OURS else paired_p_value(differences, self._units[is_measured]),
             settings=settings,
         )

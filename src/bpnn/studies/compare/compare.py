@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
-from bpnn.data.column_roles import TargetChoice
 from bpnn.data.sources import TableSource, as_table
+from bpnn.data.structure.roles import TargetChoice
 from bpnn.engine.training.control import Control
 from bpnn.errors import BpnnError
 from bpnn.messages import Message

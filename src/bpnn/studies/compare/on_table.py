@@ -7,7 +7,6 @@ import numpy as np
 
 from bpnn.data.class_weights import weighted_by_class
 from bpnn.data.dataset import REGRESSION, Dataset
-from bpnn.data.schema import Schema
 from bpnn.data.splits import sample_rows
 from bpnn.engine.kernels.losses import LOSSES
 from bpnn.engine.training.control import Control
@@ -88,26 +87,27 @@ def _plan(problem: Problem, request: Request) -> SplitPlan:
     if request.test.folds or request.test.refit or request.test.share == 0:
         raise BpnnError(Message("compare.only_a_share"))
     choice = TestChoice(share=request.test.held_share)
-    return plan_split(problem.data, problem.frame, choice, request.settings.random_state)
+    return plan_split(problem.structure, choice, request.settings.random_state)
 
 
 def _precaution(problem: Problem, plan: SplitPlan) -> Message | None:
     """How the split differs from a random one."""
     if plan.summary.in_time_order:
         return Message("compare.later_rows")
-    if problem.roles.group:
-        return Message("compare.by_group", name=problem.roles.group)
+    if group := problem.structure.group:
+        return Message("compare.by_group", name=group.name)
     return Message("compare.with_replicates") if plan.summary.repeated_rows else None
 
 
 def _samples(problem: Problem, plan: SplitPlan, request: Request) -> tuple[Dataset, Dataset]:
     """Of the training rows and of the test rows."""
-    data = replace(problem.data.with_classes(), groups=plan.groups)
-    (split,) = plan.folds
-    width = count_features(Schema.learn(data.frame)) + OUTPUT_COST * learn_targets(data, request.settings).width
+    structure = problem.structure
+    data = structure.data.with_classes()
+    (split,) = plan.hardest.folds
+    width = count_features(structure.schema) + OUTPUT_COST * learn_targets(data, request.settings).width
     most = int(np.clip(MOST_CELLS // width, FEWEST_ROWS, MOST_ROWS))
-    train, test = (data.take(rows[sample_rows(len(rows), most)]) for rows in split)
-    return train, test
+    train, test = (rows[sample_rows(len(rows), most)] for rows in split)
+    return structure.within(train).for_fitting(drops_outliers=False), data.take(test)
 
 
 def _start(data: Dataset, settings: Settings, losses: list[str]) -> Start:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bpnn.arrays import Array
+from bpnn.arrays import Array, known_mean
 from bpnn.data.splits import sample_rows
 from bpnn.predictor.predictor import Predictor
 from bpnn.studies.explain.budget import affordable_rows
@@ -20,11 +20,11 @@ def permutation_by_output(predictor: Predictor, raw: Array, y: Array, seed: int 
     rows = np.resize(sample_rows(len(raw), budget), min(budget, MOST_REPEATS * len(raw)))
     block = raw[rows]
     truth = ideal_values(predictor.targets, y[rows])
-    variance = truth.var(axis=0)
+    variance = known_mean(np.square(truth - known_mean(truth, axis=0)), axis=0)
     variance[variance == 0] = 1
 
     def error(values: Array) -> Array:
-        return np.square(predictor.values(values) - truth).mean(axis=0) / variance
+        return known_mean(np.square(predictor.values(values) - truth), axis=0) / variance
 
     base = error(block)
     rng = np.random.default_rng(seed)

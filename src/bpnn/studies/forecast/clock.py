@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 
 from bpnn.arrays import Array
-from bpnn.data.row_times import find_moments
+from bpnn.data.frame import collected
 from bpnn.data.sources import TableSource
+from bpnn.data.structure.time_order import find_moments
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
 from bpnn.names import find_columns
@@ -124,6 +125,7 @@ def offset_of(cell: object) -> str:
 
 def with_zones_written_out(table: TableSource) -> TableSource:
     """A frame's times with a zone, as text like a file's. People keep to the local clock, so a forecast does too."""
+    table = collected(table)
     if isinstance(table, pl.DataFrame):
         return table.with_columns(pl.selectors.datetime(time_zone="*").dt.to_string("iso"))
     if hasattr(table, "select_dtypes"):

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from bpnn.arrays import Array
-from bpnn.data.column_roles import find_targets
 from bpnn.data.frame import Frame
 from bpnn.data.schema import refuse_huge
 from bpnn.data.sources import TableSource, as_table
+from bpnn.data.structure.roles import find_targets
 from bpnn.errors import BpnnError
 from bpnn.messages import Message, listed
 from bpnn.names import find_columns

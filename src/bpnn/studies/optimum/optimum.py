@@ -44,8 +44,13 @@ def optimize(problem: Problem, measured: KeptRows | None, *, explore: bool, seed
 
 def _best_measured(problem: Problem, measured: KeptRows, trade_off: TradeOff) -> dict[str, Cell]:
     """Within the limits, if any row is. Of equals, that which the model thinks best."""
+    measured = problem.measured_for_goals(measured)
+    if not len(measured.raw):
+        return {}
     truth = problem.true_values(measured)
     true_regret = trade_off.regret(problem.badness(truth))
     predicted_regret = trade_off.regret(problem.badness(problem.predictor.values(measured.raw)))
     best = np.lexsort((predicted_regret, true_regret, problem.rules_out(measured.raw, truth)))[0]
-    return named_inputs(problem, measured.raw[best]) | named_values(problem, truth[best])
+    return named_inputs(problem, measured.raw[best]) | {
+        name: value for name, value in named_values(problem, truth[best]).items() if not np.isnan(value)
+    }

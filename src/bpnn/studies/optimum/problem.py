@@ -79,6 +79,9 @@ class Problem:
         """What holds in every answer although the user did not ask for it."""
         schema = self.predictor.schema
         notes = [Message("optimum.kept", what=one.text) for one in self.region.sums if isinstance(one.text, Message)]
+        relations = self.predictor.footprint.relations if self.predictor.footprint else []
+        if dependent := [schema.names[one.members[0]] for one in relations if one.kind == "unknown"]:
+            notes.append(Message("optimum.not_kept", names=listed(dependent)))
         steps = self.region.high - self.region.low
         coarse = [index for index in schema.varying if self.region.whole[index] and 1 < steps[index] < FEW_STEPS]
         if coarse:
@@ -93,6 +96,12 @@ class Problem:
         """Laid out like `Predictor.values`."""
         classes = len(self.predictor.targets.classes)
         return (measured.y == np.arange(classes)).astype(float) if classes else measured.y
+
+    def measured_for_goals(self, measured: KeptRows) -> KeptRows:
+        """The rows on which every target was measured that a goal is about."""
+        goals = [goal.index for goal in self.goals]
+        rows = ~np.isnan(self.true_values(measured)[:, goals]).any(axis=1)
+        return KeptRows(measured.raw[rows], measured.y[rows])
 
     def excess(self, rows: Array, values: Array) -> Array:
         """How far rows of the region are from meeting everything, in units like the ranges. Zero if they do."""

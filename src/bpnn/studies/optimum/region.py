@@ -1,7 +1,7 @@
 """Where a search may go."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -9,10 +9,11 @@ import numpy as np
 from bpnn.arrays import Array
 from bpnn.data.frame import label
 from bpnn.data.schema import UNSEEN, Column, Schema
+from bpnn.data.structure.description import describe_relation
+from bpnn.data.structure.relations import ROUNDING, Relation
 from bpnn.errors import BpnnError
 from bpnn.messages import Message, listed
 from bpnn.names import find_columns, unknown
-from bpnn.predictor.footprint.mixtures import ROUNDING, Mixture
 from bpnn.predictor.predictor import Predictor
 from bpnn.studies.optimum.sums import LAST_BITS, Sum, meet_all
 
@@ -28,33 +29,42 @@ class Region:
     high: Array
     whole: Array  # marks the inputs that take only whole numbers
     sums: list[Sum]
+    derived: list[int] = field(default_factory=list)  # inputs that a formula gives
 
     @classmethod
     def of(cls, predictor: Predictor, bounds: Ranges, fixed: Mapping[str, object], continuous: Sequence[str]) -> Self:
-        """The measured ranges, mixtures and whole numbers, and every label, but for what the user says."""
+        """The measured ranges, relations and whole numbers, and every label, but for what the user says."""
         schema = predictor.schema
         low, high = _ranges(schema, bounds, fixed)
         whole = _whole_inputs(predictor, continuous)
         whole &= np.ceil(low) <= np.floor(high)  # if not, the user asked for a fraction
-        mixtures = predictor.footprint.mixtures if predictor.footprint else []
-        for mixture in mixtures:
-            if not _can_be_whole(mixture, low, high, whole):
-                whole[mixture.members] = False
-        region = cls(np.where(whole, np.ceil(low), low), np.where(whole, np.floor(high), high), whole, sums=[])
-        for mixture in mixtures:
-            region = region._with_mixture(mixture, schema)
+        relations = predictor.footprint.relations if predictor.footprint else []
+        derived = [relation.members[-1] for relation in relations if relation.kind in ("linear", "product")]
+        whole[derived] = False
+        for relation in relations:
+            if relation.kind == "mixture" and not _can_be_whole(relation, low, high, whole):
+                whole[relation.members] = False
+        region = cls(np.where(whole, np.ceil(low), low), np.where(whole, np.floor(high), high), whole, [], derived)
+        for relation in relations:
+            if relation.kind != "unknown":
+                region = region._keeping(relation, schema)
         return region
 
-    def _with_mixture(self, mixture: Mixture, schema: Schema) -> Self:
-        least = self.low[mixture.members].sum()
-        most = self.high[mixture.members].sum()
-        names = listed([schema.names[member] for member in mixture.members])
-        if least == most and np.isclose(least, mixture.total, rtol=ROUNDING, atol=0):
-            return self  # the user fixed a whole recipe, with its shares rounded
-        if not np.isclose(np.clip(mixture.total, least, most), mixture.total, rtol=LAST_BITS, atol=0):
-            raise BpnnError(Message("optimum.no_mixture", names=names, total=mixture.total, least=least, most=most))
-        weights = np.isin(range(len(self.low)), mixture.members).astype(float)
-        return self.with_sum(Sum(weights, mixture.total, Message("optimum.mixture", names=names, total=mixture.total)))
+    def _keeping(self, relation: Relation, schema: Schema) -> Self:
+        members = relation.members
+        weights = np.zeros(len(self.low))
+        weights[members] = relation.weights
+        text = describe_relation(relation, schema.names)
+        kept = Sum(weights, relation.total, text, relation.kind == "product", relation.kind == "exclusive")
+        size = 1 if kept.of_logarithms else abs(self.low * weights).sum()
+        if (self.low == self.high)[members].all() and abs(kept.shortfall(self.low[None])[0]) <= ROUNDING * size:
+            return self  # the user fixed every member, with rounded values
+        least, most = self.low[members].sum(), self.high[members].sum()
+        has_room = np.isclose(np.clip(relation.total, least, most), relation.total, rtol=LAST_BITS, atol=0)
+        if relation.kind == "mixture" and not has_room:
+            names = listed([schema.names[member] for member in members])
+            raise BpnnError(Message("optimum.no_mixture", names=names, total=relation.total, least=least, most=most))
+        return self.with_sum(kept)
 
     def with_sum(self, added: Sum) -> Self:
         return replace(self, sums=[*self.sums, added])
@@ -73,6 +83,11 @@ class Region:
             rows[:, index] = low[:, index] = high[:, index] = rows[:, index].round()
             rows = meet_all(self.sums, rows, low, high)
         return rows
+
+    def completed(self, row: Array) -> Array:
+        """The row with its derived inputs worked out anew from the others."""
+        is_derived = np.isin(range(len(row)), self.derived)
+        return meet_all(self.sums, row[None], *np.where(is_derived, [self.low, self.high], row)[:, None])[0]
 
     def spread(self, count: int, seed: int) -> Array:
         """A Latin hypercube, moved into the region."""
@@ -128,7 +143,7 @@ def _whole_inputs(predictor: Predictor, continuous: Sequence[str]) -> Array:
     return whole
 
 
-def _can_be_whole(mixture: Mixture, low: Array, high: Array, whole: Array) -> bool:
+def _can_be_whole(mixture: Relation, low: Array, high: Array, whole: Array) -> bool:
     """Not if the user fixed a member at a fraction, and no other member can make that up."""
     others = [member for member in mixture.members if not whole[member]]
     rest = mixture.total - low[others].sum()

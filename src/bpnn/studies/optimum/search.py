@@ -14,6 +14,9 @@ RECOMBINATION = 0.9  # high, so that a step can follow inputs that move together
 DRAWN_ROWS = 2000  # of which the best are where a search starts
 BEST_STARTS = 20  # of those, in a search that may go anywhere. The others are spread over the region
 LEAST_ROOM = 0.5  # radii, around the nearest place that the user's limits allow
+# A search goes all its way in one direction, where the farthest of a patch's n rows lies about √(2 ln n) standard
+# deviations out. With many inputs the patch's own radius is far longer, since it adds up all directions.
+LONGEST_RADIUS = 3
 FORBIDDEN = 1e6  # added to the excess of a row that breaks a limit, and above any cost
 
 Cost = Callable[[Array, Array], Array]  # a number for each row, given raw values and `Predictor.values`
@@ -123,7 +126,9 @@ class Search:
 
     def _distances(self, rows: Array, _: Array) -> Array:
         predictor = self.problem.predictor
-        return predictor.footprint.distances(predictor.schema, rows) if predictor.footprint else np.zeros(len(rows))
+        if predictor.footprint is None:
+            return np.zeros(len(rows))
+        return predictor.footprint.distances(predictor.schema, rows, LONGEST_RADIUS)
 
 
 def _indifferent(rows: Array, _: Array) -> Array:

@@ -1,6 +1,6 @@
 """Sums of inputs that must have a given total, and how to move rows onto them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,13 +16,25 @@ class Sum:
     weights: Array  # for each input
     total: float
     text: Message | str  # what the user knows it as
+    of_logarithms: bool = False  # which makes it a product
+    is_ceiling: bool = False  # then a smaller sum will do
+
+    def _logged(self, rows: Array) -> Array:
+        return np.log(np.where(self.weights != 0, np.maximum(rows, np.finfo(float).tiny), 1))
 
     def shortfall(self, rows: Array) -> Array:
-        missing = self.total - rows @ self.weights
-        return np.where(abs(missing) > LAST_BITS * (abs(rows) @ abs(self.weights)), missing, 0)
+        terms = self._logged(rows) if self.of_logarithms else rows
+        missing = self.total - terms @ self.weights
+        if self.is_ceiling:
+            missing = np.minimum(missing, 0)
+        sizes = abs(terms) + self.of_logarithms  # the logarithm of 1 has rounding errors too
+        return np.where(abs(missing) > LAST_BITS * (sizes @ abs(self.weights)), missing, 0)
 
     def meet(self, rows: Array, low: Array, high: Array) -> Array:
         """The shortfall is shared out by range, again and again, among the inputs that still have room."""
+        if self.of_logarithms:
+            logs = replace(self, of_logarithms=False).meet(*map(self._logged, (rows, low, high)))
+            return np.where(self.weights != 0, np.exp(logs).clip(low, high), rows)
         for _ in range(np.count_nonzero(self.weights)):
             missing = self.shortfall(rows)[:, None]
             has_room = np.where(missing * self.weights > 0, rows < high, rows > low)

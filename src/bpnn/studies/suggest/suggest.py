@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from bpnn.arrays import Array
-from bpnn.data.replicates import row_keys
 from bpnn.data.splits import sample_rows
+from bpnn.data.structure.replicates import row_keys
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
 from bpnn.predictor.kept_rows import KeptRows
@@ -36,6 +36,7 @@ def suggest(problem: Problem, measured: KeptRows, tried: Array, count: int, seed
     """`tried` holds the raw inputs of all the table's rows, also of those that have no result yet."""
     if not (isinstance(count, int | np.integer) and 1 <= count <= MOST_SUGGESTIONS):
         raise BpnnError(Message("suggest.bad_count", count=str(count), most=MOST_SUGGESTIONS))
+    measured = problem.measured_for_goals(measured)
     if len(measured.raw) < FEWEST_ROWS:
         raise BpnnError(Message("suggest.too_few_rows", count=len(measured.raw), least=FEWEST_ROWS))
     search = Search.of(problem, explore=True, seed=seed).knowing(problem.region.spread(DRAWN_ROWS, seed))
@@ -80,6 +81,7 @@ class _Plan:
         places = space.coordinates(raw)
         actual = standardised(predictor.targets, truth[kept])
         predicted = standardised(predictor.targets, predictor.values(raw))
+        actual = np.where(np.isnan(actual), predicted, actual)  # without a goal, some targets may lack rows
         pending = space.coordinates(_pending(tried, measured.raw))
         indices = [goal.index for goal in problem.goals] or problem.reported_values[:MOST_BELIEFS]
         beliefs = {k: Belief.of(places, actual[:, k], predicted[:, k]).planning(pending) for k in indices}
@@ -178,11 +180,11 @@ def _rounded(row: Array, search: Search) -> Array:
     spans = region.high - region.low
     is_free = spans > 0
     magnitudes = np.floor(np.log10(np.where(is_free, spans, 1)))
-    for one in region.sums:
+    for one in (one for one in region.sums if not one.of_logarithms):
         magnitudes[one.weights != 0] = magnitudes[one.weights != 0].min()
     for digits in DIGITS:
         short = [round(float(value), int(digits - size)) for value, size in zip(row, magnitudes, strict=True)]
-        candidate = np.where(is_free, short, row).clip(region.low, region.high)
+        candidate = region.completed(np.where(is_free, short, row).clip(region.low, region.high))
         if search.allows(candidate[None])[0]:
             return candidate
     return row

@@ -55,10 +55,11 @@ class BayesianRegularisation(LevenbergMarquardt):
         inverse_trace = solve[w.dtype](here.curvature, self.decay, w.copy(), self.work, np.zeros_like(self.work))
         if inverse_trace < 0:  # the decay is lost in the rounding of JᵀJ
             return 10 * self.decay
-        residuals = self.objective.source.weight * self.objective.shape.sizes[-1]
+        source = self.objective.source
+        residuals = source.weight * source.measured_share * self.objective.shape.sizes[-1]
         gamma = float(np.clip(w.size - self.decay * inverse_trace, GAMMA_MARGIN, residuals * (1 - GAMMA_MARGIN)))
         self.effective_parameters = gamma
         # On two-valued targets, a loss tied to its output activation is a log-likelihood already, so β stays 1.
-        is_likelihood = LOSSES[self.options.loss].ranges and self.objective.source.two_valued
+        is_likelihood = LOSSES[self.options.loss].ranges and source.two_valued
         noise = 1.0 if is_likelihood else 2 * here.loss / self.objective.scale / (residuals - gamma)
         return float(np.clip(noise * gamma / max(dot(w, w), TINY), *DECAY_LIMITS))

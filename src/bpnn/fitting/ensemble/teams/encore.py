@@ -21,7 +21,7 @@ class Encore:
         recipes = [rival.encore for rival, share in shares if rival.encore and share >= LEADING]
         entries: list[Entry] = []
         for done, recipe in enumerate(recipes):
-            if job.has_time:
+            if job.has_time():
                 entries += recipe.train(job, rivals + entries, time_share / (len(recipes) - done))
         return entries
 

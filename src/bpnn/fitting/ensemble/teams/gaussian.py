@@ -2,6 +2,9 @@
 
 from functools import partial
 
+import numpy as np
+
+from bpnn.data.dataset import measured_together
 from bpnn.fitting.ensemble.job import Entry, Job
 from bpnn.fitting.ensemble.solved_entry import solved_entry
 from bpnn.fitting.solved.covariance import MOST_RANKED, Family, most_evident
@@ -25,7 +28,7 @@ class Gaussian:
         return job.can_be_solved
 
     def train(self, job: Job, rivals: list[Entry], time_share: float) -> list[Entry]:
-        entries = [self._solve(inputs, answers, job) for inputs, answers in _views(job) if job.has_time]
+        entries = [self._solve(inputs, answers, job) for inputs, answers in _views(job) if job.has_time()]
         if not job.is_designed:
             return entries
         best_so_far = min(rival.evidence_cost for rival in rivals if rival.evidence_cost is not None)
@@ -52,14 +55,16 @@ def _views(job: Job) -> list[tuple[Inputs, Answers]]:
 
 
 def _most_evident_view(job: Job) -> tuple[Inputs, Answers]:
-    """By a quick trial on a sample."""
-    sample = distinct_sample(job.plain_inputs.X, job.Y, TRIAL_ROWS)
+    """By a quick trial on a sample, of the targets that were measured most often."""
+    rows, targets = max(measured_together(job.Y), key=lambda pattern: len(pattern.rows))
+    sample = rows[distinct_sample(job.plain_inputs.X[rows], job.Y[np.ix_(rows, targets)], TRIAL_ROWS)]
+    cells = np.ix_(sample, targets)
     family = Family(sharpnesses=(1,), degree=1, ranks_inputs=job.is_regression and job.width <= MOST_RANKED)
 
     def cost(view: tuple[Inputs, Answers]) -> float:
         inputs, answers = view
-        covariance = most_evident(family, inputs.X[sample], answers.Z[sample], job.relative_weights[sample])
-        stretch = 0.0 if answers.log_slopes is None else float(answers.log_slopes[sample].sum())
+        covariance = most_evident(family, inputs.X[sample], answers.Z[cells], job.relative_weights[sample])
+        stretch = 0.0 if answers.log_slopes is None else float(answers.log_slopes[cells].sum())
         return covariance.cost + 2 * stretch
 
     with one_blas_thread():

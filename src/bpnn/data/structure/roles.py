@@ -1,15 +1,16 @@
 """Which of a table's columns are targets and inputs, and what kind of job that makes."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 
 from bpnn.arrays import Array
 from bpnn.data.dataset import CLASSIFICATION, REGRESSION, Dataset, Task
-from bpnn.data.frame import Frame, as_numbers
+from bpnn.data.frame import Frame
+from bpnn.data.structure.design import MOST_RUNS, find_responses
 from bpnn.errors import BpnnError
 from bpnn.messages import Message, listed
 from bpnn.names import Names, find_columns
@@ -39,18 +40,17 @@ class Roles:
     targets: list[str]
     inputs: list[str]
     task: Task
-    group: str | None  # a column whose rows stay together
-    notes: list[Message]  # on the task, and the columns that were left out
+    group: str | None = None  # a column whose rows the user keeps together. It is no input
+    notes: list[Message] = field(default_factory=list)  # on the task, and the columns that were left out
 
     def labelled_rows(self, frame: pl.DataFrame) -> Array:
-        """The rows that have all their targets."""
-        return np.flatnonzero(np.all([frame[name].is_not_null().to_numpy() for name in self.targets], axis=0))
+        """The rows that have any of the targets."""
+        return np.flatnonzero(np.any([frame[name].is_not_null().to_numpy() for name in self.targets], axis=0))
 
     def dataset(self, frame: pl.DataFrame) -> Dataset:
         """From labelled rows."""
         inputs = Frame.of(pl.DataFrame([frame[name] for name in self.inputs]))
-        groups = as_numbers(frame[self.group].cast(pl.String).fill_null("")) if self.group else None
-        return Dataset(inputs, self._answers(frame), self.task, self.targets, groups=groups)
+        return Dataset(inputs, self._answers(frame), self.task, self.targets)
 
     def _answers(self, frame: pl.DataFrame) -> Array:
         if self.task == REGRESSION:
@@ -61,11 +61,21 @@ class Roles:
         return labels.to_numpy().astype(np.int64 if (labels % 1 == 0).all() else float)
 
 
-def assign_roles(table: Table, target: TargetChoice | None, task: Task | None, group: str | None) -> Roles:
-    """What the user did not say is taken from the table."""
+def assign_roles(
+    table: Table, target: TargetChoice | None, task: Task | None, group: str | None, settled: Collection[str] = ()
+) -> Roles:
+    """What the user did not say is taken from the table. The `settled` columns were asked for as inputs."""
     targets = find_targets(table, target)
     if group:
         group = find_columns([group], table.frame.columns)[0]
+    responses = _other_responses(table, targets, {*settled, group})
+    response_notes = []
+    are_numbers = all(table.styles[name].kind == "number" for name in [*targets, *responses])
+    if responses and not target and are_numbers and task != CLASSIFICATION:
+        targets = [name for name in table.frame.columns if name in (*targets, *responses)]
+        response_notes.append(Message("structure.responses", names=listed(targets)))
+    elif responses:
+        response_notes.append(Message("structure.other_responses", names=listed(responses)))
     task_notes: list[Message] = []
     if task is None and len(targets) == 1:
         task, task_notes = _guess_task(table.frame[targets[0]])
@@ -74,10 +84,25 @@ def assign_roles(table: Table, target: TargetChoice | None, task: Task | None, g
         _check_target(table, name, task)
     if task == CLASSIFICATION and len(targets) > 1:
         raise BpnnError(Message("role.several_class_columns"))
-    inputs, notes = _choose_inputs(table, taken={*targets, group})
+    inputs, notes = _choose_inputs(table, taken={*targets, *responses, group})
     if not inputs:
         raise BpnnError(Message("role.no_inputs", target=targets[0]))
-    return Roles(targets, inputs, task, group, task_notes + notes)
+    return Roles(targets, inputs, task, group, task_notes + response_notes + notes)
+
+
+def _other_responses(table: Table, targets: list[str], settled: set[str | None]) -> list[str]:
+    """If the targets are responses of a designed experiment, its other ones. They were measured, and cannot be set."""
+    frame = table.frame
+    if frame.height > MOST_RUNS or table.outputs:
+        return []
+    usable = [column for column in frame if table.styles[column.name].kind in ("number", "category")]
+    names = [column.name for column in usable if not _never_varies(column)]
+    if not set(targets) < set(names):
+        return []
+    responses = [names[index] for index in find_responses(Frame.of(pl.DataFrame([frame[name] for name in names])))]
+    if not set(targets) <= set(responses):
+        return []
+    return [name for name in responses if name not in targets and name not in settled]
 
 
 def find_targets(table: Table, wanted: TargetChoice | None) -> list[str]:

@@ -9,6 +9,7 @@ from bpnn.data.dataset import Dataset
 from bpnn.data.frame import Matrix, blocks, dense
 
 FEWEST_SETTINGS = 8  # those of a 2³ design. Fewer leave too little to learn from, once some are held out
+FEWEST_DISTINCT = 10  # in a table of fewer distinct rows, such as a truth table, repeats are the point
 CROWDED_SHARE = 0.1  # of all rows, which is half a test set
 COPIED_SHARE = 2 / 3  # of the rows that repeat another's inputs
 LONE_SHARE = 0.2  # of the settings
@@ -24,6 +25,29 @@ def find_replicates(data: Dataset) -> Array | None:
     if not stays_together.any():
         return None
     return np.where(stays_together[setting_of_row], first_rows[setting_of_row], np.arange(len(data)))
+
+
+def find_copies(data: Dataset) -> Array | None:
+    """Groups of rows that are equal throughout, if the targets take so many values that this is not by chance."""
+    fewest = min(FEWEST_DISTINCT, len(data) // 2)
+    if len(np.unique(data.y)) < fewest:
+        return None
+    _, first_rows, copy_of = np.unique(_whole_row_keys(data), return_index=True, return_inverse=True)
+    return first_rows[copy_of] if fewest <= len(first_rows) < len(data) else None
+
+
+def repeats_of_first(data: Dataset, first: int) -> Array:
+    """Marks which rows after the `first` few repeat one of those."""
+    keys = _whole_row_keys(data)
+    if len(np.unique(keys)) < FEWEST_DISTINCT:
+        return np.zeros(len(data) - first, bool)
+    return np.isin(keys[first:], keys[:first])
+
+
+def _whole_row_keys(data: Dataset) -> Array:
+    """Rows that are equal in their inputs and their targets get equal keys."""
+    answers = data.y if data.labels is None else np.unique(data.y, return_inverse=True)[1][:, None]
+    return row_keys(data.frame.values) * np.uint64(3) + row_keys(answers)
 
 
 def repeat_by_chance(data: Dataset, groups: Array) -> bool:

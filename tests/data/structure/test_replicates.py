@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from bpnn.data.dataset import Dataset
 from bpnn.data.frame import Frame
-from bpnn.data.replicates import find_replicates
+from bpnn.data.structure.replicates import find_replicates
 
 CUBE = np.array(list(product([-1.0, 1.0], repeat=3)))
 

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from bpnn.data.column_roles import assign_roles
 from bpnn.data.sources import as_table
+from bpnn.data.structure.roles import assign_roles
 from bpnn.tables.hints import Hints
 
 RNG = np.random.default_rng(0)

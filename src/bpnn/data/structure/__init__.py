@@ -1,0 +1,1 @@
+"""What bpnn believes about a table. `structure.py` gathers the findings, and each other file makes one."""
