@@ -25,7 +25,7 @@ def test_the_examples_run_and_the_links_lead_somewhere(page, cli, tmp_path):
     for kind, code in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
         if kind == "python":
             exec(code, scope)
-        for command in re.findall(r"^(?:\$ bpnn|python start\.py(?= train)) (.*)", code, re.MULTILINE):
+        for command in re.findall(r"^(?:\$ bpnn|python3 start\.py(?= train)) (.*)", code, re.MULTILINE):
             cli(*shlex.split(command))
     for link in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / link).exists(), link

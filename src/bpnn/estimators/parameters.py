@@ -91,7 +91,7 @@ class Parameters(BaseEstimator):
             by name. By default whichever does best on held-out rows, unless a solver or a loss is named.
         limits: What predictions and intervals keep within: `(low, high)`, with None for an open end, or
             "none"; for all targets or in a dict by name. By default the limits that the data plainly has.
-        keep_outliers: Let the ensemble learn even from a target that looks like a slip of the pen.
+        keep_outliers: Let the ensemble learn even from a cell that looks like a mistake.
         keep_rows: Save some training rows in a model file or a pickle, for `optimize` to show the best measured one.
         effort: fast, normal or best, for the ensemble.
         compact: Keep one small network that imitates the ensemble, in its place.

@@ -25,7 +25,7 @@ LEAST_LEAP = 3
 GROSS_LEAP = 5  # of a target's distance from its median
 LEAST_LEAP_OF_INPUT = 8  # which has no residual, only its distance from the median
 TAIL_LEAPS = 5  # times the tail's index. A Pareto tail leaps so far in e⁻⁵ of tables, which is under 1%
-SURE_LEAP = 10  # whatever the tail
+SURE_LEAP = 6  # whatever the tail
 TAIL_ROWS = 20
 # Smaller residuals count as this share of the target's spread, so that none leaps beyond them: at least what does no
 # harm, and on few rows what a trial may simply get wrong.

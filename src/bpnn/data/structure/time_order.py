@@ -32,7 +32,7 @@ MOST_BLOCKS = 25  # runs of one class or site, in a table that is sorted by thos
 TREND_DEGREE = 3
 MOST_JUMP = 4  # the squared step from one lot to the next over that within a lot: twice as far
 # An input's correlation with the row before. `benchmarks/structure.py` prints it for public tables, none of which is a
-# log: their median input reaches 0.77, and their smoothest one without ties 0.80.
+# log: their median input reaches 0.77, and their smoothest one without ties 0.82.
 DRIFTING = 0.8
 SURELY_DRIFTING = 0.9
 
