@@ -24,7 +24,7 @@ from threadpoolctl import threadpool_limits
 
 import bpnn
 from bpnn.fitting.ensemble import fit
-from bpnn.fitting.ensemble.teams import TEAMS
+from bpnn.fitting.ensemble.learners import TEAMS
 
 BRIER_FLOOR = 0.01  # added, so that a solved table cannot swing a mean of ratios
 TABARENA_AS_THEY_ARE = [

@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from bpnn.data.sources import as_table
 from bpnn.data.structure.time_order import input_drift
 from bpnn.data.structure.trial import Sample
-from bpnn.request import Request
+from bpnn.data.tables.reading import as_table
+from bpnn.fitting.request import Request
 
 DRAWS = 100
 RESPONSES = {

@@ -5,8 +5,8 @@ import os
 import numpy as np
 import polars as pl
 
-from bpnn.data.sources import as_table
-from bpnn.request import Request
+from bpnn.data.tables.reading import as_table
+from bpnn.fitting.request import Request
 
 SEEDS = range(int(os.environ.get("SEEDS", "8")))  # for what needs no training
 FIT_SEEDS = range(int(os.environ.get("FIT_SEEDS", "2")))

@@ -11,8 +11,8 @@ import pytest
 from bpnn.cli import import_
 from bpnn.engine.kernels.activations import ACTIVATIONS
 from bpnn.engine.kernels.losses import LOSSES
-from bpnn.engine.training.options import DEFAULTS
-from bpnn.engine.training.solvers import SOLVERS
+from bpnn.engine.options import DEFAULTS
+from bpnn.engine.solvers import SOLVERS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -20,7 +20,7 @@ from numpy.testing import assert_array_equal
 
 import bpnn
 from bpnn.engine.kernels.losses import LOSSES
-from bpnn.engine.training.solvers import SOLVERS
+from bpnn.engine.solvers import SOLVERS
 
 ROOT = Path(__file__).parents[1]
 PENGUINS = ROOT / "examples/penguins.csv"

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from bpnn.shell import command_line, respelled
+from bpnn.files import command_line, respelled
 
 ECHO = "import json, sys; print(json.dumps(sys.argv[1:]))"
 AWKWARD = ["my data.csv", "", "it's", 'a "b" & c', "10,5", "x<=3|y^2", "price ($)", "数据.csv", "a\\b c\\", '\\"', "5%"]

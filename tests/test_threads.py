@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from bpnn.engine.training.control import Control
+from bpnn.engine.control import Control
 from bpnn.threads import Crew
 
 

@@ -10,42 +10,42 @@ __version__ = "0.2.0"
 watch_forks()
 
 _HOMES = {
-    "BPClassifier": "estimators.classifier",
-    "BPRegressor": "estimators.regressor",
+    "BPClassifier": "estimators.estimators",
+    "BPRegressor": "estimators.estimators",
     "BpnnError": "errors",
     "BpnnWarning": "errors",
     "DivergenceError": "errors",
-    "History": "engine.training.history",
+    "History": "engine.history",
     "Model": "model",
-    "Network": "engine.network.network",
+    "Network": "engine.network",
     "compare": "studies.compare.compare",
     "trace": "studies.trace.trace",
     "forecast": "studies.forecast.forecast",
-    "fit": "workflows.table",
+    "fit": "training",
     "import_matlab": "model",
     "load": "model",
-    "read_table": "tables.reading",
-    "train": "engine.training.train",
+    "read_table": "data.tables.reading",
+    "train": "engine.train",
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
-    from bpnn.engine.network.network import Network as Network
-    from bpnn.engine.training.history import History as History
-    from bpnn.engine.training.train import train as train
+    from bpnn.data.tables.reading import read_table as read_table
+    from bpnn.engine.history import History as History
+    from bpnn.engine.network import Network as Network
+    from bpnn.engine.train import train as train
     from bpnn.errors import BpnnError as BpnnError
     from bpnn.errors import BpnnWarning as BpnnWarning
     from bpnn.errors import DivergenceError as DivergenceError
-    from bpnn.estimators.classifier import BPClassifier as BPClassifier
-    from bpnn.estimators.regressor import BPRegressor as BPRegressor
+    from bpnn.estimators.estimators import BPClassifier as BPClassifier
+    from bpnn.estimators.estimators import BPRegressor as BPRegressor
     from bpnn.model import Model as Model
     from bpnn.model import import_matlab as import_matlab
     from bpnn.model import load as load
     from bpnn.studies.compare.compare import compare as compare
     from bpnn.studies.forecast.forecast import forecast as forecast
     from bpnn.studies.trace.trace import trace as trace
-    from bpnn.tables.reading import read_table as read_table
-    from bpnn.workflows.table import fit as fit
+    from bpnn.training import fit as fit
 
 
 def __getattr__(name: str) -> Any:

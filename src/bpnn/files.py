@@ -1,10 +1,12 @@
-"""Writing a file so that a crash or a full disk never leaves half of it."""
+"""Files and commands: writing so that a crash never leaves half a file, and quoting a command for the user's shell."""
 
 import os
+import re
 import secrets
+import shlex
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,6 +15,9 @@ from bpnn.messages import Message
 
 PathLike = str | os.PathLike[str]
 MODEL_MARK = b'{"__metadata__":{"bpnn"'
+
+PLAIN_WORD = re.compile(r"[\w./:+=-]+")  # nothing in it is special to cmd.exe, PowerShell or Git Bash
+ESCAPING_BACKSLASHES = re.compile(r'\\+(?="|\Z)')  # Windows programs take all others literally
 
 
 @contextmanager
@@ -72,3 +77,23 @@ def read_file(path: PathLike, most: int = -1) -> bytes:
             return file.read(most)
     except OSError as error:
         raise BpnnError(Message("file.unreadable", path=str(path), reason=error.strerror)) from None
+
+
+def command_line(words: Iterable[str]) -> str:
+    """The words, quoted for this system's shells."""
+    if sys.platform == "win32":
+        return " ".join(map(_quoted_for_windows, words))
+    return shlex.join(words)
+
+
+def respelled(kept_command: str) -> str:
+    """A command that a model keeps, quoted for this system's shells."""
+    return command_line(shlex.split(kept_command))
+
+
+def _quoted_for_windows(word: str) -> str:
+    """cmd.exe knows only double quotes. No spelling hides both its %NAME% and PowerShell's $NAME."""
+    if PLAIN_WORD.fullmatch(word):
+        return word
+    escaped = ESCAPING_BACKSLASHES.sub(r"\g<0>\g<0>", word).replace('"', '""')
+    return f'"{escaped}"'

@@ -12,34 +12,31 @@ from numpy.typing import ArrayLike
 from bpnn.arrays import Array, as_rows
 from bpnn.data.dataset import REGRESSION, Label, Task
 from bpnn.data.frame import Frame, TableLike, dense, is_pandas
-from bpnn.engine.network.network import Network
-from bpnn.engine.training.history import History
+from bpnn.engine.history import History
+from bpnn.engine.network import Network
 from bpnn.errors import BpnnError
-from bpnn.files import PathLike, read_file, write_file
-from bpnn.languages import LANGUAGES
+from bpnn.files import PathLike, command_line, read_file, respelled, write_file
 from bpnn.messages import Message
+from bpnn.model_report.description import describe_model
+from bpnn.names import LANGUAGES
 from bpnn.predictor.estimator_protocol import PassesForEstimator
-from bpnn.predictor.fitted_model import Origin
+from bpnn.predictor.fitted_model import KeptRows, Origin, ReadsNewRows
 from bpnn.predictor.intervals import USUAL_COVERAGE
-from bpnn.predictor.kept_rows import KeptRows
-from bpnn.predictor.new_rows import ReadsNewRows
 from bpnn.predictor.raw_weights import only_network, raw_network, set_raw_weights
 from bpnn.predictor.testing import PartName, scores_to_dict
-from bpnn.report.description import describe_model
-from bpnn.shell import command_line, respelled
 
 if TYPE_CHECKING:
-    from bpnn.data.sources import TableSource
-    from bpnn.evaluation.assessment import Part
+    from bpnn.data.tables.reading import TableSource
     from bpnn.export import Retraining
-    from bpnn.render.page import Page
-    from bpnn.report.surface import Surface
-    from bpnn.studies.checkup.as_number import Score
+    from bpnn.fitting.assessment import Part
+    from bpnn.model_report.driver_charts import Surface
+    from bpnn.report.page import Page
+    from bpnn.studies.checkup import Score
     from bpnn.studies.explain.importance import Importance
     from bpnn.studies.explain.shapley import Explanation
-    from bpnn.studies.optimum.goal import Wanted
-    from bpnn.studies.optimum.result import Optimum
-    from bpnn.studies.suggest.result import Suggestions
+    from bpnn.studies.optimum.optimum import Optimum
+    from bpnn.studies.optimum.problem import Wanted
+    from bpnn.studies.optimum.suggest import Suggestions
     from bpnn.studies.trace.trace import Trace
 
 SMALL_LAYER = 10  # units
@@ -172,8 +169,8 @@ class Model(ReadsNewRows, PassesForEstimator):
             y: Their true values, unless X has them too.
             lang: `en` or `zh`.
         """
-        from bpnn.report.evidence import Evidence
-        from bpnn.report.report import build_report, report_on_rows
+        from bpnn.model_report.evidence import Evidence
+        from bpnn.model_report.report import build_report, report_on_rows
 
         if X is None:
             return build_report(Evidence.of_training(self, self.parts), LANGUAGES[lang])
@@ -190,8 +187,7 @@ class Model(ReadsNewRows, PassesForEstimator):
         Returns:
             A `Checkup`. As in scikit-learn, it also serves as a number: the accuracy, or the mean R².
         """
-        from bpnn.studies.checkup.as_number import Score
-        from bpnn.studies.checkup.checkup import check_up
+        from bpnn.studies.checkup import Score, check_up
 
         return Score.of(check_up(self, self._samples(X), y))
 
@@ -225,7 +221,7 @@ class Model(ReadsNewRows, PassesForEstimator):
             X: Rows that give the ranges and the other inputs' values. By default, ones like the training rows.
             target: A target, or a class whose probability to show. By default, all that the model gives.
         """
-        from bpnn.report.surface import surface
+        from bpnn.model_report.driver_charts import surface
 
         return surface(self, [first, second], None if X is None else self.raw(X), target)
 
@@ -321,7 +317,7 @@ class Model(ReadsNewRows, PassesForEstimator):
             >>> model.suggest("runs.csv", maximize="strength", count=4).to_frame()
         """
         from bpnn.studies.optimum.problem import Problem
-        from bpnn.studies.suggest.suggest import suggest
+        from bpnn.studies.optimum.suggest import suggest
 
         problem = Problem.of(
             self.predictor,
@@ -343,7 +339,7 @@ class Model(ReadsNewRows, PassesForEstimator):
 
     def _measured_rows(self, samples: "TableSource") -> KeptRows:
         from bpnn.data.structure.structure import Overrides, Structure
-        from bpnn.evaluation.given_rows import given_rows
+        from bpnn.fitting.assessment import given_rows
 
         data, _ = given_rows(samples, None, self.predictor.targets)
         if not len(data):
@@ -436,8 +432,8 @@ def import_matlab(path: PathLike, inputs: list[str] | None = None, targets: list
         inputs: The inputs' names. Without them, columns go by position.
         targets: The targets' names.
     """
+    from bpnn.data.tables.matlab import load_variables
     from bpnn.export.from_matlab import from_matlab
-    from bpnn.tables.matlab import load_variables
 
     predictor = from_matlab(load_variables(read_file(path)), inputs, targets)
     return Model(predictor, Origin(notes=[Message("note.imported", file=Path(path).name)]))

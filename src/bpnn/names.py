@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from typing import TypeVar
 
 from bpnn.errors import BpnnError
-from bpnn.messages import Message, listed
+from bpnn.messages import ENGLISH, Language, Message, listed
 
 T = TypeVar("T")
 TRUTHS = {"false": "0", "true": "1"}
@@ -83,3 +83,6 @@ def _by_position(item: str, names: Sequence[str]) -> list[str]:
         raise BpnnError(Message("name.no_position", position=item, count=len(names)))
     indices = [end - 1 if end > 0 else len(names) + end for end in ends]
     return list(names[indices[0] : indices[-1] + 1])
+
+
+LANGUAGES = Names("language", {"en": ENGLISH, "zh": Language("zh")}, cn="zh")

@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import bpnn
-from bpnn.tables.writing import write_table
+from bpnn.data.tables.writing import write_table
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 PENGUINS = EXAMPLES / "penguins.csv"

@@ -13,10 +13,10 @@ import pytest
 
 import bpnn
 from bpnn.cli.main import run
+from bpnn.data.tables.writing import write_table
 from bpnn.export import FORMATS
-from bpnn.request import Request
-from bpnn.tables.writing import write_table
-from bpnn.workflows.outcome import Outcome
+from bpnn.fitting.request import Request
+from bpnn.training import Outcome
 
 QUICK = ("--hidden", 2, "--max-iter", 5)
 RACE = ("--seeds", 1, "--max-iter", 2)

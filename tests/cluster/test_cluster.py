@@ -15,10 +15,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import bpnn
 from bpnn import BPClassifier, BPRegressor
-from bpnn.cluster import connection, source
+from bpnn.cluster import connection, fitting
 from bpnn.data.dataset import Dataset
 from bpnn.data.frame import Frame
-from bpnn.engine.training import remote
+from bpnn.engine import remote
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
@@ -84,15 +84,15 @@ def test_arrays_and_classes_without_a_cluster(table):
 
 def test_a_killed_worker_or_a_table_too_large_to_keep_changes_no_sum(client, table, monkeypatch):
     model, (X, y) = BPRegressor(4, solver="lm", max_iter=4, random_state=0), halves(dd.from_pandas(table, 4))
-    expected, real, calls = model.fit(X, y).loss_curve_, source.compute, []
+    expected, real, calls = model.fit(X, y).loss_curve_, fitting.compute, []
 
     def compute(*args):
         calls.append(len(calls) == 3 and kill_holder(client, "bpnn-encode"))
         return real(*args)
 
-    monkeypatch.setattr(source, "compute", compute)
+    monkeypatch.setattr(fitting, "compute", compute)
     assert model.fit(X, y).loss_curve_ == expected
-    monkeypatch.setattr(source, "KEPT_SHARE", 0)
+    monkeypatch.setattr(fitting, "KEPT_SHARE", 0)
     assert model.fit(X, y).loss_curve_ == expected
 
 
@@ -151,7 +151,7 @@ def test_no_scheduler_is_an_error(cli, monkeypatch):
 def test_validation_rows_are_whole_groups_across_partitions(count, seed):
     groups = np.arange(1000) % count
     data = Dataset(Frame(np.zeros((1000, 1))), np.zeros((1000, 1)), "regression", ["y"], groups=groups)
-    held_out = source._HeldOut.of(data, 0.1, seed)
+    held_out = fitting._HeldOut.of(data, 0.1, seed)
     held = np.concatenate([held_out.marks(data.take(rows), k) for k, rows in enumerate(np.split(np.arange(1000), 4))])
     assert set(groups[held]).isdisjoint(groups[~held])
     assert len(set(groups[held])) == max(1, count // 10)

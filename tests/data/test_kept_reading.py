@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import bpnn
-from bpnn.tables.reading import read
+from bpnn.data.tables.reading import read
 
 
 def test_no_cell_of_an_unused_column_and_no_quoted_cell_is_saved(tmp_path):

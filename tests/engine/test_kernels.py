@@ -9,12 +9,11 @@ from network_cases import HIDDEN, PAIRS, tamed
 from numpy.testing import assert_allclose, assert_array_equal
 
 import bpnn
+from bpnn.engine.control import Control
 from bpnn.engine.kernels.cholesky import solve
 from bpnn.engine.kernels.losses import LOSSES
-from bpnn.engine.training.control import Control
-from bpnn.engine.training.objective import LocalSource, Objective, Order
-from bpnn.engine.training.options import Options
-from bpnn.engine.training.samples import Samples
+from bpnn.engine.objective import LocalSource, Objective, Order, Samples
+from bpnn.engine.options import Options
 from bpnn.threads import Crew
 
 

@@ -6,9 +6,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import bpnn
-from bpnn.engine.training.solvers import MATLAB_SOLVERS
+from bpnn.engine.solvers import MATLAB_SOLVERS
 from bpnn.fitting.settings import Settings
-from bpnn.fitting.single.solver_defaults import choose_defaults
+from bpnn.fitting.start import choose_defaults
 
 X = np.linspace(-3, 3, 200)[:, None]
 Y = np.sin(X)

@@ -8,15 +8,14 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import bpnn
-from bpnn.engine.network.initialisers import SEARCHED
-from bpnn.engine.training.control import Control
-from bpnn.engine.training.objective import LocalSource
-from bpnn.engine.training.options import Options
-from bpnn.engine.training.samples import Samples
-from bpnn.engine.training.searches import SEARCHES
-from bpnn.engine.training.train import train_samples
+from bpnn.engine.control import Control
+from bpnn.engine.network import SEARCHED
+from bpnn.engine.objective import LocalSource, Samples
+from bpnn.engine.options import Options
+from bpnn.engine.searches import SEARCHES
+from bpnn.engine.train import train_samples
 from bpnn.messages import ENGLISH
-from bpnn.report.methods import methods_paragraph
+from bpnn.model_report.methods import methods_paragraph
 
 X = np.random.default_rng(0).normal(size=(60, 2))
 Y = np.sin(X[:, :1]) + 0.5 * X[:, 1:]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bpnn.engine.training.staffing import Staffing
+from bpnn.engine.solvers.descent import Staffing
 
 STEPS = 100_000
 ALONE = 1e-5  # seconds a step

@@ -11,8 +11,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import bpnn
-from bpnn.engine.training.options import DEFAULTS, Options
-from bpnn.engine.training.solvers import SOLVERS
+from bpnn.engine.options import DEFAULTS, Options
+from bpnn.engine.solvers import SOLVERS
 
 every_solver = pytest.mark.parametrize("solver", SOLVERS)
 
@@ -108,7 +108,7 @@ def test_where_the_breaks_fall_changes_nothing(monkeypatch, batch):
     net, X, Y = curve_fit()
     twin, options = net.copy(), {"batch_size": batch, "dropout": 0.3, "max_iter": 6, "schedule": "cosine"}
     expected = bpnn.train(net, X, Y, **options).loss_curve
-    monkeypatch.setattr("bpnn.engine.training.solvers.descent.CALL_WORK", 60_000)
+    monkeypatch.setattr("bpnn.engine.solvers.descent.CALL_WORK", 60_000)
     assert bpnn.train(twin, X, Y, **options).loss_curve == expected
     assert_array_equal(net.weights, twin.weights)
 

@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
 
 from bpnn import BPClassifier, BpnnWarning, BPRegressor
-from bpnn.engine.training.solvers import SOLVERS
+from bpnn.engine.solvers import SOLVERS
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::bpnn.errors.BpnnWarning", "ignore::sklearn.exceptions.ConvergenceWarning"

@@ -11,9 +11,9 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from bpnn.data.dataset import Dataset
 from bpnn.data.frame import Frame
-from bpnn.evaluation.baseline import fit_baseline
-from bpnn.evaluation.least_squares import pls_path
+from bpnn.fitting.baseline import fit_baseline
 from bpnn.fitting.settings import Settings
+from bpnn.fitting.solved.linear import pls_path
 
 
 def baseline_of(X, y):

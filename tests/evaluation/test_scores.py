@@ -6,8 +6,8 @@ import pytest
 from sklearn import metrics
 
 import bpnn
-from bpnn.evaluation.scores import score
-from bpnn.predictor.link.link import Link
+from bpnn.fitting.scores import score
+from bpnn.predictor.link import Link
 from bpnn.predictor.targets import Targets
 
 NUMBERS = Targets("regression", ["y"], "identity", Link.identity(1))

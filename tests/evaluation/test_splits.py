@@ -8,13 +8,13 @@ import pytest
 from drawn_tables import FIT_SEEDS, SEEDS, rmse, said, structure_of, table
 
 import bpnn
-from bpnn.evaluation import split_plan
-from bpnn.request import Request
+from bpnn.fitting import split
+from bpnn.fitting.request import Request
 
 
 def planned(frame, **options):
     structure = structure_of(frame, **options)
-    return structure, split_plan.plan_split(structure, Request.of(**options).test, 0)
+    return structure, split.plan_split(structure, Request.of(**options).test, 0)
 
 
 def are_apart(test, keys):
@@ -40,7 +40,7 @@ def test_replicates_stay_together(settings, each, seed):
     structure, plan = planned(table(values[order]))
     assert stays_together(structure, plan, which[order])
     assert (plan.summary.repeated_rows, plan.summary.in_time_order) == (settings * (each - 1), False)
-    assert len(plan.final) == len(which) or settings >= split_plan.FEW_SETTINGS
+    assert len(plan.final) == len(which) or settings >= split.FEW_SETTINGS
 
 
 def test_the_cells_of_two_labels_are_on_both_sides():

@@ -19,7 +19,7 @@ import polars as pl
 from export.latex_reader import follow
 
 from bpnn.data.frame import as_numbers
-from bpnn.export import evaluating, to_latex
+from bpnn.export import steps, to_latex
 from bpnn.export.lowering import lower
 
 
@@ -137,7 +137,7 @@ def in_steps(model, rows, program):
     """The steps alone, on cells that the model has read."""
     schema = model.predictor.schema
     raw = model.raw(rows)
-    written = evaluating.evaluate(program, raw[:, schema.numbers], raw[:, schema.categories].astype(int))
+    written = steps.evaluate(program, raw[:, schema.numbers], raw[:, schema.categories].astype(int))
     assert [vector.shape[1] for vector in written] == program.widths
     return Answer(written[-1])
 

@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose
 import bpnn
 from bpnn.cli import import_
 from bpnn.engine.kernels.activations import ACTIVATIONS as KERNELS
-from bpnn.export import evaluating, to_c, to_latex, to_matlab, to_python, xlsx_formulas
+from bpnn.export import steps, to_c, to_latex, to_matlab, to_python, xlsx_formulas
 from bpnn.export.lowering import lower
 
 pytestmark = pytest.mark.filterwarnings("ignore:Some rows hold a label")  # they are there on purpose
@@ -96,7 +96,7 @@ def test_an_export_gives_the_predictions(to, name, place):
 
 @pytest.mark.parametrize("module", [to_c, to_latex, to_matlab, to_python, xlsx_formulas])
 def test_a_format_knows_every_function(module):
-    expected = {*KERNELS, *evaluating.FUNCTIONS} - {"identity", "softmax"}  # one is no step, and one no formula in C
+    expected = {*KERNELS, *steps.FUNCTIONS} - {"identity", "softmax"}  # one is no step, and one no formula in C
     assert expected <= module.FUNCTIONS.keys()
 
 

@@ -13,10 +13,10 @@ import pytest
 from consumers import CONSUMERS, assert_equals_predict
 
 import bpnn
-from bpnn.engine.network.network import Network
-from bpnn.fitting.inputs.numbers import Quantiles
+from bpnn.engine.network import Network
+from bpnn.fitting.features import Quantiles
 from bpnn.predictor.features import Features, Numbers
-from bpnn.predictor.team import Team
+from bpnn.predictor.learner import Team
 
 
 def frame(X):

@@ -12,13 +12,12 @@ import pytest
 import bpnn
 from bpnn.data.frame import Frame
 from bpnn.data.schema import Schema
-from bpnn.engine.training.control import Control
+from bpnn.engine.control import Control
 from bpnn.export import FORMATS
 from bpnn.export.lowering import lower
-from bpnn.fitting.inputs.encoding import encode_inputs
-from bpnn.fitting.inputs.numbers import standardised
-from bpnn.fitting.single import compact
-from bpnn.fitting.single.made_up_rows import rows_near
+from bpnn.fitting import distillation
+from bpnn.fitting.distillation import rows_near
+from bpnn.fitting.features import encode_inputs, standardised
 
 QUICK = {"compact": True, "effort": "fast", "random_state": 0, "n_jobs": 1}
 
@@ -53,7 +52,7 @@ def test_it_is_nearly_as_good_as_the_ensemble_and_its_intervals_cover():
 
 
 def test_the_intervals_of_a_poor_student_widen_and_a_warning_says_so(monkeypatch):
-    monkeypatch.setattr(compact, "SIZES", [()])
+    monkeypatch.setattr(distillation, "SIZES", [()])
     with pytest.warns(bpnn.BpnnWarning, match="came close"):
         student = bpnn.BPRegressor(**QUICK).fit(*table(500))
     new_X, new_y = table(3000, seed=1)
@@ -82,8 +81,8 @@ def test_a_line_needs_no_hidden_layer_and_keeps_its_link_and_limits():
 
 
 def test_many_inputs_get_few_units(monkeypatch):
-    monkeypatch.setattr(compact, "SIZES", compact.SIZES[-1:])
-    monkeypatch.setattr(compact, "FEWEST_MADE_UP_ROWS", 500)
+    monkeypatch.setattr(distillation, "SIZES", distillation.SIZES[-1:])
+    monkeypatch.setattr(distillation, "FEWEST_MADE_UP_ROWS", 500)
     X = np.random.default_rng(0).normal(size=(60, 300))
     assert_fits_every_export(bpnn.fit(pl.DataFrame(X), test=0.2, **QUICK))
 
@@ -128,13 +127,13 @@ def test_no_row_is_saved():
 
 
 def test_an_interrupted_lesson_leaves_the_ensemble(monkeypatch):
-    train = compact.train_to_imitate
+    train = distillation.train_to_imitate
 
     def interrupted(net, samples, options, control: Control):
         control.stop()
         return train(net, samples, options, control)
 
-    monkeypatch.setattr(compact, "train_to_imitate", interrupted)
+    monkeypatch.setattr(distillation, "train_to_imitate", interrupted)
     X, y = table(250)
     model = bpnn.fit(X.drop("day").with_columns(y=y), **QUICK)
     assert model.predictor.is_ensemble

@@ -8,7 +8,7 @@ from sklearn.model_selection import TimeSeriesSplit
 
 import bpnn
 from bpnn import BPClassifier, BPRegressor
-from bpnn.engine.training.loop import Run
+from bpnn.engine.train import Run
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 from drawn_tables import FIT_SEEDS, said
 
 import bpnn
-from bpnn.engine.training.samples import Samples
+from bpnn.engine.objective import Samples
 
 TARGETS = ["strength", "density", "porosity"]
 
@@ -59,9 +59,9 @@ def test_many_rows_are_learned_by_descent():
 @pytest.mark.parametrize("solver", ["gd", "lm"])
 def test_a_gap_is_the_same_as_a_target_that_is_met(solver):
     """The loss and the gradient are those of the rows without it."""
-    from bpnn.engine.training.control import Control
-    from bpnn.engine.training.objective import LocalSource, Order
-    from bpnn.engine.training.options import Options
+    from bpnn.engine.control import Control
+    from bpnn.engine.objective import LocalSource, Order
+    from bpnn.engine.options import Options
     from bpnn.threads import Crew
 
     X, Y = measured(np.random.default_rng(0), 50)

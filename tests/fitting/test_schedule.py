@@ -8,11 +8,11 @@ import pytest
 import bpnn
 from bpnn.data.dataset import REGRESSION, Dataset
 from bpnn.data.frame import Frame
-from bpnn.engine.training.control import Control
-from bpnn.engine.training.loop import Run
+from bpnn.engine.control import Control
+from bpnn.engine.train import Run
 from bpnn.fitting.ensemble.fit import fit_ensemble, make_job
 from bpnn.fitting.ensemble.job import Entry
-from bpnn.fitting.ensemble.teams import ENCORE, MEAN
+from bpnn.fitting.ensemble.learners import ENCORE, MEAN
 from bpnn.fitting.settings import Settings
 
 DESIGN = np.array([(a, b) for a in (-1.0, 0.0, 1.0) for b in (-1.0, 0.0, 1.0)])

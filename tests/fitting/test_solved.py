@@ -15,9 +15,9 @@ from sklearn.model_selection import GridSearchCV, LeaveOneOut, PredefinedSplit
 from bpnn import BPRegressor
 from bpnn.data.dataset import CLASSIFICATION, REGRESSION, Dataset
 from bpnn.data.frame import Frame
-from bpnn.engine.training.control import Control
+from bpnn.engine.control import Control
 from bpnn.fitting.ensemble.fit import make_job
-from bpnn.fitting.ensemble.teams import GAUSSIAN, LINEAR, QUADRATIC
+from bpnn.fitting.ensemble.learners import GAUSSIAN, LINEAR, QUADRATIC
 from bpnn.fitting.settings import Settings
 from bpnn.fitting.solved import covariance, units
 from bpnn.fitting.solved.covariance import Family

@@ -9,8 +9,8 @@ from string import Formatter
 import pytest
 
 import bpnn
-from bpnn.languages import LANGUAGES
 from bpnn.messages import ENGLISH, Message, listed
+from bpnn.names import LANGUAGES
 
 SOURCE = Path(bpnn.__file__).parent
 

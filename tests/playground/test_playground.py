@@ -12,9 +12,9 @@ import msgspec
 import pytest
 
 from bpnn.engine.kernels.losses import LOSSES
-from bpnn.languages import LANGUAGES
 from bpnn.messages import ENGLISH, Language
-from bpnn.playground import routes, server
+from bpnn.names import LANGUAGES
+from bpnn.playground import server
 from bpnn.playground.actions import ACTIONS
 from bpnn.playground.lessons import Lesson, LessonSettings
 
@@ -116,7 +116,7 @@ def test_guards(send):
     assert send("/api/choices", {}, Origin="http://elsewhere.example")[0] == 403
     assert send("/../server.py")[0] == 404
     assert "problem" in json.loads(send("/api/step", b"not json")[1])
-    assert send("/api/step", b"x" * (routes.MOST_BYTES + 1))[0] == 413
+    assert send("/api/step", b"x" * (server.MOST_BYTES + 1))[0] == 413
 
 
 def test_a_busy_port_is_no_obstacle():

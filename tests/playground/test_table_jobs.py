@@ -11,7 +11,7 @@ import pytest
 from table_page import TablePage
 
 import bpnn
-from bpnn.playground.table import rivals
+from bpnn.playground.table import panels
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def write_experiments(path):
 
 
 def test_from_experiments_to_the_best_settings_the_next_runs_and_a_paper(view, tmp_path, monkeypatch):
-    monkeypatch.setattr(rivals, "METHODS", ["linear"])  # the others take long to tune
+    monkeypatch.setattr(panels, "METHODS", ["linear"])  # the others take long to tune
     table = write_experiments(tmp_path / "实验.csv")
     view.open(table)
     view.choose("成本", "role", "target")

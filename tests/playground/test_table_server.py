@@ -5,10 +5,9 @@ import re
 
 import pytest
 
-from bpnn.languages import LANGUAGES
-from bpnn.playground import table_routes
-from bpnn.playground.table import exports, workbench
-from bpnn.playground.table.controls import PageLanguage
+from bpnn.names import LANGUAGES
+from bpnn.playground.table import panels, routes, workbench
+from bpnn.playground.table.results import PageLanguage
 
 # Sections whose messages the page can meet, and those of their flags that it always gives.
 SECTIONS = ("read", "sheet", "cell", "role", "note", "split", "verdict", "decision", "optimum", "suggest", "forecast")
@@ -70,12 +69,12 @@ def test_a_forecast_uses_a_file_of_future_values(ask):
     files = {"file": ask("upload", past)["key"], "future": ask("upload", "day,price\n41,1\n42,5\n")["key"]}
     options = {"target": ["sold"], "horizon": 2, "time": "day", "season": "0"}
     assert ask("job/forecast", files | {"panel": "forecast", "forecast": options}) == {}
-    table = next(block for block in ask("result", {"panel": "forecast"})["blocks"] if block["kind"] == "Table")
+    table = next(block for block in ask("result", {"panel": "forecast"})["blocks"] if block["kind"] == "Tabular")
     assert [float(row[1]) for row in table["rows"][1:]] == pytest.approx([91, 55], abs=3)
 
 
 def test_onnx_says_beforehand_that_it_needs_its_package(ask, monkeypatch):
-    monkeypatch.setattr(exports, "find_spec", lambda _: None)
+    monkeypatch.setattr(panels, "find_spec", lambda _: None)
     obstacles = {entry["format"]: entry["obstacle"] for entry in ask("exports", train(ask)) if "obstacle" in entry}
     assert list(obstacles) == ["onnx"]
     assert "pip install" in obstacles["onnx"]
@@ -94,5 +93,5 @@ def test_a_file_that_the_server_has_lost_is_asked_for_again(ask):
 
 
 def test_a_large_upload_is_refused(send, monkeypatch):
-    monkeypatch.setattr(table_routes, "MOST_UPLOAD", 10)
+    monkeypatch.setattr(routes, "MOST_UPLOAD", 10)
     assert send("/table/upload?name=a.csv", b"x" * 11)[0] == 413

@@ -12,8 +12,8 @@ from numpy.testing import assert_array_equal
 from polars.testing import assert_frame_equal
 
 import bpnn
-from bpnn.languages import LANGUAGES
-from bpnn.predictor.storage import container, model_file
+from bpnn.names import LANGUAGES
+from bpnn.predictor.storage import model_file
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 RELEASED = sorted(FIXTURES.glob("format*/*.bpnn"))  # each beside what its own release said of it
@@ -35,8 +35,8 @@ def test_a_loaded_model_predicts_the_same_bits(mixed, tmp_path, options, classif
 
 
 def test_a_transposed_tensor_round_trips():
-    packed = container.pack(container.Contents(1, "", {"a": np.arange(6.0).reshape(2, 3).T}))
-    assert container.unpack(packed).tensors["a"].tolist() == [[0, 3], [1, 4], [2, 5]]
+    packed = model_file.pack(model_file.Contents(1, "", {"a": np.arange(6.0).reshape(2, 3).T}))
+    assert model_file.unpack(packed).tensors["a"].tolist() == [[0, 3], [1, 4], [2, 5]]
 
 
 @pytest.mark.parametrize("saved_again", [False, True])
@@ -92,12 +92,12 @@ def places(value):
     st.sampled_from([None, -1, 0, 99, 0.5, "x", "0", "3", [], {}, {"os.system": {}}, {"tensor": "0"}]),
 )
 def test_a_forged_file_with_a_right_checksum_is_refused_or_works(tmp_path_factory, path, migrated, random, junk):
-    contents = container.unpack(bpnn.load(path).to_bytes() if migrated else path.read_bytes())
+    contents = model_file.unpack(bpnn.load(path).to_bytes() if migrated else path.read_bytes())
     description = json.loads(contents.description)
     holder, key = random.choice(list(places(description)))
     holder[key] = junk
     forged = tmp_path_factory.mktemp("forged") / "m.bpnn"
-    forged.write_bytes(container.pack(contents._replace(description=json.dumps(description))))
+    forged.write_bytes(model_file.pack(contents._replace(description=json.dumps(description))))
     try:
         model = bpnn.load(forged)
     except bpnn.BpnnError:
@@ -113,7 +113,7 @@ def test_a_mixture_of_format_2_is_still_kept():
 
 
 def test_a_newer_file_asks_for_an_upgrade(tmp_path):
-    (tmp_path / "m").write_bytes(container.pack(container.Contents(99, "{}", {})))
+    (tmp_path / "m").write_bytes(model_file.pack(model_file.Contents(99, "{}", {})))
     with pytest.raises(bpnn.BpnnError, match=r"format 99.*Upgrade bpnn"):
         bpnn.load(tmp_path / "m")
 
@@ -126,10 +126,10 @@ def test_a_fault_of_ours_is_not_called_damage(monkeypatch):
 
 def test_a_note_is_stored_as_its_key_and_outlives_its_template(tmp_path):
     x = np.random.default_rng(0).normal(size=30)
-    contents = container.unpack(bpnn.fit(pl.DataFrame({"x": x, "k": 1, "y": x}), hidden=()).to_bytes())
+    contents = model_file.unpack(bpnn.fit(pl.DataFrame({"x": x, "k": 1, "y": x}), hidden=()).to_bytes())
     for key, chinese in [("note.constants", "已略去取值不变的 k。"), ("note.gone", "Left out k, which never vary.")]:
         description = contents.description.replace("note.constants", key)
-        (tmp_path / "m").write_bytes(container.pack(contents._replace(description=description)))
+        (tmp_path / "m").write_bytes(model_file.pack(contents._replace(description=description)))
         assert LANGUAGES["zh"].show(bpnn.load(tmp_path / "m").origin.notes[0]) == chinese
 
 

@@ -10,9 +10,8 @@ import polars as pl
 import pytest
 
 import bpnn
-from bpnn.fitting.inputs.labels import mean_target_table
-from bpnn.fitting.inputs.numbers import Quantiles
-from bpnn.predictor.storage import container
+from bpnn.fitting.features import Quantiles, mean_target_table
+from bpnn.predictor.storage import model_file
 
 
 def secrets(seed, rows):
@@ -29,7 +28,7 @@ def inner_values(frame):
 
 
 def numbers_in(data):
-    contents = container.unpack(data)
+    contents = model_file.unpack(data)
     found = []
     json.loads(contents.description, parse_float=found.append, parse_int=found.append)
     found += re.findall(r"\d+\.\d+", contents.description)  # those inside text too

@@ -9,8 +9,8 @@ from sklearn import metrics
 import bpnn
 from bpnn.data.frame import Frame
 from bpnn.data.schema import Schema
-from bpnn.predictor.profile import Profile
-from bpnn.studies.checkup.drift import find_drift
+from bpnn.predictor.fitted_model import Profile
+from bpnn.studies.checkup import find_drift
 
 
 def table(rows, seed):

@@ -11,9 +11,8 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import bpnn
-from bpnn.studies.compare.peers import PEERS
-from bpnn.studies.compare.significance import holm, paired_p_value
-from bpnn.studies.compare.tuning import Rows, Tuner, inner_folds
+from bpnn.studies.compare.leaderboard import holm, paired_p_value
+from bpnn.studies.compare.peers import PEERS, Rows, Tuner, inner_folds
 
 PENGUINS = Path(__file__).parents[2] / "examples" / "penguins.csv"
 LINE = {"hidden": (), "solver": "lbfgs"}

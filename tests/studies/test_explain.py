@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose
 
 import bpnn
 from bpnn.studies.explain import shapley
-from bpnn.studies.explain.coalitions import along_order, by_enumeration
+from bpnn.studies.explain.shapley import along_order, by_enumeration
 
 ROOT = Path(__file__).parents[2]
 PENGUINS = ROOT / "examples" / "penguins.csv"

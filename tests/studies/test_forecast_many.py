@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import bpnn
 from bpnn.engine.kernels.smoothing import RULE, smooth
-from bpnn.render.charts import Chart
+from bpnn.report.charts import Chart
 from bpnn.studies.forecast.zeros import find_closed
 
 WEEK = np.array([1.0, 0.8, 0.9, 1.1, 1.4, 1.8, 0.6])

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import bpnn
-from bpnn.data.sources import as_table
+from bpnn.data.tables.hints import Hints
+from bpnn.data.tables.reading import as_table
 from bpnn.studies.forecast.history import Series
 from bpnn.studies.forecast.panel import make_panel
-from bpnn.tables.hints import Hints
 
 START = pd.Timestamp("2021-06-01")
 CLOCKS = {

@@ -14,9 +14,8 @@ from hypothesis import strategies as st
 import bpnn
 from bpnn.data.frame import Frame
 from bpnn.data.schema import Schema
-from bpnn.studies.optimum.region import Region
+from bpnn.studies.optimum.region import Region, Sum
 from bpnn.studies.optimum.requirement import read_requirements
-from bpnn.studies.optimum.sums import Sum
 
 
 def linear(frame, *targets):

@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist, pdist
 from scipy.stats import norm
 
 import bpnn
-from bpnn.studies.suggest.suggest import log_expected_gain
+from bpnn.studies.optimum.suggest import log_expected_gain
 
 
 def bowl(X):

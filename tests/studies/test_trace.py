@@ -13,7 +13,7 @@ from network_cases import HIDDEN, PAIRS, tamed
 from numpy.testing import assert_allclose, assert_array_equal
 
 import bpnn
-from bpnn.studies.trace.homework import EXAMPLE, set_by_hand
+from bpnn.studies.trace.trace import EXAMPLE, set_by_hand
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

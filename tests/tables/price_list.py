@@ -8,7 +8,7 @@ import re
 import polars as pl
 import xlsxwriter
 
-from bpnn.tables.reading import make_hints, read_bytes
+from bpnn.data.tables.reading import make_hints, read_bytes
 
 NAMES = ["day", "size", "kind", "price"]
 SIZES = [1.5, 1234.25, -3.0, 0.125]

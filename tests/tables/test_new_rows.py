@@ -15,8 +15,8 @@ from price_list import table, workbook
 from python_calamine import CalamineWorkbook
 
 import bpnn
-from bpnn.tables.reading import read_bytes
-from bpnn.tables.writing import beside
+from bpnn.data.tables.reading import read_bytes
+from bpnn.data.tables.writing import beside
 
 TRAINING = "x,z,y\n" + "".join(f"{k % 7}.5,{k % 5}.25,{k % 7 + k % 5}.5\n" for k in range(30))
 NAMES = [

@@ -64,7 +64,7 @@ def test_other_workbooks(tmp_path, program, ending):
 )
 def test_a_failed_child_is_reported_as_what_it_is(monkeypatch, child, message):
     run = subprocess.run
-    monkeypatch.setattr("bpnn.tables.workbook.MOST_SECONDS", 0.2 if "sleep" in child else 60)
+    monkeypatch.setattr("bpnn.data.tables.workbook.MOST_SECONDS", 0.2 if "sleep" in child else 60)
     monkeypatch.setattr(subprocess, "run", lambda _, **options: run([sys.executable, "-c", child], **options))
     with pytest.raises(bpnn.BpnnError, match=message):
         table(FILES["workbook"])

@@ -9,7 +9,7 @@ from price_list import table
 from python_calamine import CalamineWorkbook
 
 import bpnn
-from bpnn.tables.writing import beside, to_csv, to_xlsx
+from bpnn.data.tables.writing import beside, to_csv, to_xlsx
 
 
 def sheet_rows(content):

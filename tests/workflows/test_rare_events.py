@@ -8,10 +8,9 @@ import pytest
 from sklearn import metrics
 
 import bpnn
-from bpnn.evaluation.scores import score
 from bpnn.fitting.decision import best_f1, lowest_threshold
-from bpnn.predictor.decision import Decision
-from bpnn.predictor.targets import Targets
+from bpnn.fitting.scores import score
+from bpnn.predictor.targets import Decision, Targets
 
 LINE = {"hidden": (), "solver": "lbfgs"}
 

@@ -5,17 +5,26 @@ from typing import Annotated
 
 import typer
 
-from bpnn.cli.cluster import executor_at
-from bpnn.cli.display import note, print_json
-from bpnn.cli.figures import Figures, check_figures, write_figures
-from bpnn.cli.options import COLUMNS, READING, Cluster, Given, Json, Lang, Option, Seed, Targets, typed, with_options
-from bpnn.cli.outputs import save_page
-from bpnn.cli.paths import check_outputs
+from bpnn.cli.options import (
+    COLUMNS,
+    READING,
+    Cluster,
+    Given,
+    Json,
+    Lang,
+    Option,
+    Seed,
+    Targets,
+    executor_at,
+    typed,
+    with_options,
+)
+from bpnn.cli.output import Figures, check_figures, check_outputs, note, print_json, save_page, write_figures
 from bpnn.cli.training_options import GENERAL, NETWORK, TESTING, parsed
-from bpnn.engine.training.control import Control
+from bpnn.engine.control import Control
 from bpnn.errors import BpnnError
+from bpnn.fitting.request import Request
 from bpnn.messages import Message
-from bpnn.request import Request
 from bpnn.studies.compare.compare import Entries, run_comparison
 
 USUAL_PAGE = Path("compare.html")

@@ -6,18 +6,24 @@ from typing import Annotated
 
 import typer
 
-from bpnn.cli.display import note, print_csv, print_json
-from bpnn.cli.figures import Figures, check_figures, write_figures
 from bpnn.cli.options import READING, Given, Json, Lang, ModelFile, Seed, typed, with_options
-from bpnn.cli.paths import check_outputs
-from bpnn.cli.training_table import protect_training_table
+from bpnn.cli.output import (
+    Figures,
+    check_figures,
+    check_outputs,
+    note,
+    print_csv,
+    print_json,
+    protect_training_table,
+    write_figures,
+)
+from bpnn.data.tables.reading import make_hints, read
+from bpnn.data.tables.table import Table
+from bpnn.data.tables.writing import FORMATS, beside, format_of, write_bytes
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
 from bpnn.model import load
-from bpnn.studies.findings import Findings
-from bpnn.tables.reading import make_hints, read
-from bpnn.tables.table import Table
-from bpnn.tables.writing import FORMATS, beside, format_of, write_bytes
+from bpnn.report.result import Findings
 
 
 @with_options(reading=("Reading the files", READING))

@@ -7,14 +7,11 @@ from zipfile import BadZipFile, ZipFile
 
 import typer
 
-from bpnn.cli.display import note
 from bpnn.cli.options import Lang, ModelFile
-from bpnn.cli.outputs import free_name
-from bpnn.cli.paths import check_outputs
-from bpnn.cli.training_table import protect_training_table
+from bpnn.cli.output import check_outputs, free_name, note, protect_training_table
 from bpnn.errors import BpnnError
 from bpnn.export import FORMATS
-from bpnn.export.naming import usual_stem
+from bpnn.export.source_code import usual_stem
 from bpnn.files import read_file
 from bpnn.messages import Message
 from bpnn.model import load

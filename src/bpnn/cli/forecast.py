@@ -5,14 +5,21 @@ from typing import Annotated
 
 import typer
 
-from bpnn.cli.display import note, print_json
-from bpnn.cli.figures import Figures, check_figures, write_figures
 from bpnn.cli.options import COLUMNS, READING, Given, Group, Json, Lang, Option, Seed, TableFile, Targets, with_options
-from bpnn.cli.outputs import save_page
-from bpnn.cli.paths import check_outputs, check_table_ending, stem_of
+from bpnn.cli.output import (
+    Figures,
+    check_figures,
+    check_outputs,
+    check_table_ending,
+    note,
+    print_json,
+    save_page,
+    stem_of,
+    write_figures,
+)
+from bpnn.data.tables.writing import write_table
 from bpnn.messages import Message
 from bpnn.studies.forecast.forecast import forecast
-from bpnn.tables.writing import write_table
 
 METHOD: Group = {
     "lags": Option(int, "How many past steps a network sees."),

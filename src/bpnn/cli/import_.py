@@ -5,14 +5,12 @@ from typing import Annotated
 
 import typer
 
-from bpnn.cli.display import note, print_json
 from bpnn.cli.model_summary import model_json, model_text
 from bpnn.cli.options import Json, Lang
-from bpnn.cli.outputs import model_name
-from bpnn.cli.paths import check_outputs
-from bpnn.languages import LANGUAGES
+from bpnn.cli.output import check_outputs, model_name, note, print_json
 from bpnn.messages import Message
 from bpnn.model import import_matlab
+from bpnn.names import LANGUAGES
 
 
 def _names(text: str | None) -> list[str] | None:

@@ -6,16 +6,16 @@ from typing import Annotated
 import polars as pl
 import typer
 
-from bpnn.cli.display import print_json
 from bpnn.cli.options import COLUMNS, READING, Given, Json, Lang, typed, with_options
+from bpnn.cli.output import print_json
+from bpnn.data.tables.hints import Kind
+from bpnn.data.tables.reading import make_hints, read
+from bpnn.data.tables.table import Table
 from bpnn.errors import BpnnError
 from bpnn.files import is_model_file
-from bpnn.languages import LANGUAGES
 from bpnn.messages import Language, Message, listed
-from bpnn.render.text import columns, figure, figures
-from bpnn.tables.hints import Kind
-from bpnn.tables.reading import make_hints, read
-from bpnn.tables.table import Table
+from bpnn.names import LANGUAGES
+from bpnn.report.text import columns, figure, figures
 
 SHOWN_VALUES = 3
 SHOWN_LETTERS = 40

@@ -5,12 +5,18 @@ from dataclasses import asdict
 from bpnn.data.dataset import REGRESSION
 from bpnn.messages import Language, Message, listed
 from bpnn.model import Model
+from bpnn.model_report.description import (
+    decision_facts,
+    describe_both_tests,
+    describe_limits,
+    describe_model,
+    describe_split,
+)
+from bpnn.model_report.methods import methods_paragraph
 from bpnn.predictor.testing import scores_to_dict
-from bpnn.render.blocks import Block, Paragraph
-from bpnn.render.formats import as_text
-from bpnn.report.description import decision_facts, describe_both_tests, describe_limits, describe_model, describe_split
-from bpnn.report.methods import methods_paragraph
-from bpnn.report.score_tables import score_tables, size_table
+from bpnn.report.blocks import Block, Paragraph
+from bpnn.report.formats import as_text
+from bpnn.studies.score_tables import score_tables, size_table
 
 MOST_INPUTS_SHOWN = 30
 

@@ -5,18 +5,35 @@ from typing import Annotated
 
 import typer
 
-from bpnn.cli.display import note, print_json
-from bpnn.cli.figures import Figures, check_figures, write_figures
-from bpnn.cli.options import READING, Given, Json, Lang, ModelFile, Seed, typed, with_options
-from bpnn.cli.outputs import save_page
-from bpnn.cli.paths import check_outputs, check_table_ending, stem_of
-from bpnn.cli.search_options import SEARCH_PANEL, search_arguments
-from bpnn.cli.training_table import protect_training_table
+from bpnn.cli.options import (
+    READING,
+    SEARCH_PANEL,
+    Given,
+    Json,
+    Lang,
+    ModelFile,
+    Seed,
+    search_arguments,
+    typed,
+    with_options,
+)
+from bpnn.cli.output import (
+    Figures,
+    check_figures,
+    check_outputs,
+    check_table_ending,
+    note,
+    print_json,
+    protect_training_table,
+    save_page,
+    stem_of,
+    write_figures,
+)
+from bpnn.data.tables.reading import make_hints
+from bpnn.data.tables.writing import write_table
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
 from bpnn.model import load
-from bpnn.tables.reading import make_hints
-from bpnn.tables.writing import write_table
 
 
 @with_options(search=SEARCH_PANEL, reading=("Reading --data", READING))

@@ -1,14 +1,19 @@
 """Options that several commands share."""
 
 import inspect
+import re
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import typer
 
-from bpnn.languages import LANGUAGES
+from bpnn.engine.control import Executor
+from bpnn.errors import BpnnError
+from bpnn.messages import Message
+from bpnn.names import LANGUAGES
 
 
 def _choose_language(context: typer.Context, name: str) -> str:
@@ -96,3 +101,52 @@ def _parameter(name: str, option: Option, panel: str) -> inspect.Parameter:
     info = typer.Option(help=option.help, rich_help_panel=panel, show_default=False)
     annotation = Annotated[option.kind | None, info]  # type: ignore[name-defined]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+def executor_at(address: str | None) -> AbstractContextManager[Executor | None]:
+    """A connection to that Dask scheduler. With no address, there is none, and Dask is not loaded."""
+    if address is None:
+        return nullcontext()
+    from bpnn.cluster.connection import connect
+
+    return connect(address)
+
+
+NUMBER = r" *[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+RANGE = "[^:]*:[^:]*"
+
+SEARCH: Group = {
+    "maximize": Option(list[str], "A target, or a class whose probability to raise."),
+    "minimize": Option(list[str], "Likewise."),
+    "reach": Option(list[str], "COL=VALUE: a value to come closest to."),
+    "require": Option(list[str], 'A limit on predictions or sums of inputs, as in "cost <= 5" or "a + 2*b <= 0.6".'),
+    "bound": Option(list[str], "COL=LOW:HIGH: an input's range; either end may be left out."),
+    "fix": Option(list[str], "COL=VALUE: an input to hold."),
+    "continuous": Option(list[str], "An input that may take fractions, although the table has only whole numbers."),
+}
+SEARCH_PANEL = ("Goals and limits, each repeatable", SEARCH)
+
+
+def search_arguments(given: Given) -> dict[str, Any]:
+    """As `Model.optimize` and `Model.suggest` take them."""
+    aims = _by_column(given, "reach", "COL=NUMBER", NUMBER)
+    ranges = _by_column(given, "bound", "COL=LOW:HIGH", RANGE)
+    return {name: given.get(name) for name in ("maximize", "minimize", "require", "continuous")} | {
+        "reach": {name: float(text) for name, text in aims.items()},
+        "bounds": {name: [end or None for end in text.split(":")] for name, text in ranges.items()},
+        "fixed": _by_column(given, "fix", "COL=VALUE"),
+    }
+
+
+def _by_column(given: Given, option: str, form: str, value_pattern: str = ".+") -> dict[str, str]:
+    """From items such as `heat=150`. `form` shows the user how to write one."""
+    values = {}
+    for item in given.get(option, ()):
+        match = re.fullmatch(f"(.+)=({value_pattern})", item)
+        if not match:
+            raise BpnnError(Message("cli.bad_form", option=option, form=form, text=item))
+        name = match[1].strip()
+        if name in values:
+            raise BpnnError(Message("optimum.given_twice", option=option, name=name))
+        values[name] = match[2].strip()
+    return values

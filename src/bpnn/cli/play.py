@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from bpnn.cli.options import Lang
-from bpnn.languages import LANGUAGES
+from bpnn.names import LANGUAGES
 
 
 def command(

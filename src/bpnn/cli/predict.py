@@ -5,17 +5,14 @@ from typing import Annotated
 
 import typer
 
-from bpnn.cli.cluster import executor_at
-from bpnn.cli.display import note, print_csv, print_json
-from bpnn.cli.options import READING, Cluster, Given, Json, Lang, ModelFile, TableFile, with_options
-from bpnn.cli.paths import check_outputs, is_parquet_folder
-from bpnn.cli.training_table import protect_training_table
+from bpnn.cli.options import READING, Cluster, Given, Json, Lang, ModelFile, TableFile, executor_at, with_options
+from bpnn.cli.output import check_outputs, is_parquet_folder, note, print_csv, print_json, protect_training_table
+from bpnn.data.tables.reading import make_hints, read
+from bpnn.data.tables.writing import beside, format_of, write_bytes
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
 from bpnn.model import load
 from bpnn.predictor.prediction_table import OUTSIDE
-from bpnn.tables.reading import make_hints, read
-from bpnn.tables.writing import beside, format_of, write_bytes
 
 
 @with_options(reading=("Reading the file", READING))
@@ -37,7 +34,7 @@ def command(
     """Columns are matched by name. The rows keep their order and their own values."""
     hints = make_hints(reading)
     if is_parquet_folder(file):
-        from bpnn.workflows.folder import predict_folder
+        from bpnn.cluster.folder import predict_folder
 
         if out is None:
             raise BpnnError(Message("folder.needs_out"))

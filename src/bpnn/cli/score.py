@@ -1,10 +1,9 @@
 """bpnn score"""
 
-from bpnn.cli.display import note, print_json
-from bpnn.cli.figures import Figures, check_figures, write_figures
 from bpnn.cli.options import READING, Given, Json, Lang, ModelFile, TableFile, with_options
+from bpnn.cli.output import Figures, check_figures, note, print_json, write_figures
+from bpnn.data.tables.reading import make_hints
 from bpnn.model import load
-from bpnn.tables.reading import make_hints
 
 
 @with_options(reading=("Reading the file", READING))

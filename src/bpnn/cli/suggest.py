@@ -5,15 +5,12 @@ from typing import Annotated
 
 import typer
 
-from bpnn.cli.display import note, print_json
-from bpnn.cli.options import READING, Given, Json, Lang, ModelFile, Seed, with_options
-from bpnn.cli.paths import check_outputs, check_table_ending
-from bpnn.cli.search_options import SEARCH_PANEL, search_arguments
-from bpnn.cli.training_table import protect_training_table
+from bpnn.cli.options import READING, SEARCH_PANEL, Given, Json, Lang, ModelFile, Seed, search_arguments, with_options
+from bpnn.cli.output import check_outputs, check_table_ending, note, print_json, protect_training_table
+from bpnn.data.tables.reading import make_hints
+from bpnn.data.tables.writing import write_table
 from bpnn.messages import Message
 from bpnn.model import load
-from bpnn.tables.reading import make_hints
-from bpnn.tables.writing import write_table
 
 
 @with_options(search=SEARCH_PANEL, reading=("Reading the table", READING))

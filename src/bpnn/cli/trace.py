@@ -10,23 +10,19 @@ from typing import Annotated, NamedTuple, TypeVar
 import typer
 from numpy.typing import ArrayLike
 
-from bpnn.cli.display import note
 from bpnn.cli.options import Json, Lang, Seed, typed
-from bpnn.cli.paths import check_outputs
-from bpnn.cli.training_table import protect_training_table
+from bpnn.cli.output import check_outputs, note, protect_training_table
 from bpnn.data.frame import label
-from bpnn.engine.network.network import Network
+from bpnn.engine.network import Network
 from bpnn.errors import BpnnError
 from bpnn.files import write_file
-from bpnn.languages import LANGUAGES
 from bpnn.messages import Message
 from bpnn.model import Model, load
-from bpnn.names import Names
-from bpnn.render.blocks import Block
-from bpnn.render.formats import as_latex, as_markdown, as_text
+from bpnn.names import LANGUAGES, Names
+from bpnn.report.blocks import Block
+from bpnn.report.formats import as_latex, as_markdown, as_text
 from bpnn.studies.trace.document import run_blocks
-from bpnn.studies.trace.homework import EXAMPLE, set_by_hand
-from bpnn.studies.trace.trace import Rule, Trace, take_steps
+from bpnn.studies.trace.trace import EXAMPLE, Rule, Trace, set_by_hand, take_steps
 
 Number = TypeVar("Number", int, float)
 Repeated = list[str] | None  # what was typed each time that an option was given

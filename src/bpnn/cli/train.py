@@ -8,29 +8,51 @@ from typing import Annotated
 
 import typer
 
-from bpnn.cli.cluster import executor_at
-from bpnn.cli.display import note, print_json, progress_bar
-from bpnn.cli.figures import Figures, check_figures, write_figures
 from bpnn.cli.main import INTERRUPTED
 from bpnn.cli.model_summary import model_json, model_text, notes_text
-from bpnn.cli.options import COLUMNS, READING, Cluster, Given, Json, Lang, Seed, TableFile, Targets, with_options
-from bpnn.cli.outputs import free_name, model_name, page_job, page_name, table_of
-from bpnn.cli.paths import check_outputs, check_table_ending, is_parquet_folder, stem_of
+from bpnn.cli.options import (
+    COLUMNS,
+    READING,
+    Cluster,
+    Given,
+    Json,
+    Lang,
+    Seed,
+    TableFile,
+    Targets,
+    executor_at,
+    with_options,
+)
+from bpnn.cli.output import (
+    Figures,
+    check_figures,
+    check_outputs,
+    check_table_ending,
+    free_name,
+    is_parquet_folder,
+    model_name,
+    note,
+    page_job,
+    page_name,
+    print_json,
+    progress_bar,
+    stem_of,
+    table_of,
+    write_figures,
+)
 from bpnn.cli.training_options import DECISION, GENERAL, NETWORK, TESTING, parsed
-from bpnn.engine.training.control import Control, Stopped
+from bpnn.data.tables.reading import read
+from bpnn.data.tables.table import Table
+from bpnn.data.tables.writing import FORMATS, write_table
+from bpnn.engine.control import Control, Stopped
 from bpnn.errors import BpnnError
-from bpnn.files import require_writable_folder
-from bpnn.languages import LANGUAGES
+from bpnn.files import command_line, require_writable_folder
+from bpnn.fitting.request import Request
 from bpnn.messages import Message
 from bpnn.model import Model, load
-from bpnn.render.page import Page
-from bpnn.request import Request
-from bpnn.shell import command_line
-from bpnn.tables.reading import read
-from bpnn.tables.table import Table
-from bpnn.tables.writing import FORMATS, write_table
-from bpnn.workflows.outcome import Outcome
-from bpnn.workflows.table import train_table
+from bpnn.names import LANGUAGES
+from bpnn.report.page import Page
+from bpnn.training import Outcome, train_table
 
 NOT_FOR_MODELS = (*FORMATS, "xls", "txt", "html")  # endings which show that --out was misunderstood
 
@@ -121,7 +143,7 @@ def _train(source: Table | Path, request: Request, control: Control) -> Outcome:
     with control.hearing_ctrl_c():
         if isinstance(source, Table):
             return train_table(source, request, control)
-        from bpnn.workflows.folder import train_folder
+        from bpnn.cluster.folder import train_folder
 
         try:
             return train_folder(source, request, control)

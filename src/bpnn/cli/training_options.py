@@ -7,12 +7,12 @@ from typing import Any
 from bpnn.cli.options import Given, Group, Option
 from bpnn.engine.kernels.activations import ACTIVATIONS
 from bpnn.engine.kernels.losses import LOSSES
-from bpnn.engine.network.initialisers import INITIALISERS
-from bpnn.engine.training.solvers import SOLVERS
+from bpnn.engine.network import INITIALISERS
+from bpnn.engine.solvers import SOLVERS
 from bpnn.errors import BpnnError
 from bpnn.fitting.settings import parse_hidden
 from bpnn.messages import Message
-from bpnn.predictor.link.curves import CURVES
+from bpnn.predictor.link import CURVES
 
 TESTING: Group = {
     "test": Option(str, "The share of rows to test on (default 0.2), or a file of test rows."),

@@ -239,7 +239,7 @@ def _to_polars(column: Any) -> "pl.Series":
 
 def _zoned(local: "pl.Series", offsets: "pl.Series", zone: object) -> "pl.Series":
     """In Python's zone if that has a name in the database, and else in one that has the same offsets."""
-    from bpnn.tables.zones import has_zone, with_zone
+    from bpnn.data.tables.dates import has_zone, with_zone
 
     moments = with_zone(local, offsets)
     name = getattr(zone, "key", None) or getattr(zone, "zone", None)  # as zoneinfo and pytz have it

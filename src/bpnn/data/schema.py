@@ -1,12 +1,12 @@
-"""The input columns that a model knows, and how a new table is matched to them."""
+"""The input columns that a model knows, how its table was read, and how a new table is matched to both."""
 
 import re
 import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -24,9 +24,13 @@ from bpnn.data.frame import (
     is_records,
     label,
 )
+from bpnn.data.tables.hints import Hints, Style
 from bpnn.errors import BpnnError, BpnnWarning
 from bpnn.messages import Message, listed
 from bpnn.names import TRUTHS, find_columns, loosely, unknown
+
+if TYPE_CHECKING:
+    from bpnn.data.tables.table import Table
 
 ColumnChoice = str | int | Sequence[str] | Sequence[int] | Sequence[bool] | Array  # names, indices from 0 or a mask
 
@@ -291,3 +295,50 @@ def _find(name: str, names: list[str]) -> int:
         if loosely(other) == loosely(name):
             return index
     raise BpnnError(Message("data.lacks_input", hint=unknown("column", name, names).message))
+
+
+@dataclass
+class Reading:
+    columns: list[str]  # all the table's headings, in order
+    styles: dict[str, Style]  # of the columns that were not empty
+    gaps: dict[str, int] = field(default_factory=dict)  # how many cells of each used column were missing, if known
+    missing: list[str] = field(default_factory=list)  # the user's own marks for a gap
+
+    @classmethod
+    def of_table(cls, table: "Table", used: Collection[str], hints: Hints) -> Self:
+        """`used` are the inputs and the targets. Of any other column, only the heading is kept."""
+        styles = {name: Style(kind="id" if style.kind == "id" else "ignored") for name, style in table.styles.items()}
+        for name in used:
+            style = table.styles[name]
+            # A counter that is learned from is a number like any other.
+            styles[name] = replace(style, kind="number") if style.kind == "id" else style
+        gaps = {name: table.frame[name].null_count() for name in used}
+        return cls(table.cells.columns, styles, gaps, list(hints.missing))
+
+    @classmethod
+    def of_schema(cls, schema: Schema, targets: list[str]) -> Self:
+        """For a model whose rows never passed through the reader."""
+        return cls(
+            schema.names + targets,
+            {column.name: Style(kind=column.kind, is_zoned=bool(column.zone)) for column in schema.columns},
+        )
+
+    @property
+    def changed_cells(self) -> bool:
+        """Whether it did more than cast, as in taking −9999 for a gap. Then even a frame must be read."""
+        return any(
+            style.parsed or style.missing or style.spellings or style.kind in ("date", "time")
+            for style in self.styles.values()
+        )
+
+    def hints(self, given: Hints, inputs: list[str], targets: list[str], *, with_targets: bool = False) -> Hints:
+        """How to read the inputs of new rows, and their targets if asked. What the user has `given` comes first."""
+        wanted = {*inputs, *targets} if with_targets else set(inputs)
+        known = {name: style if name in wanted else Style(kind="ignored") for name, style in self.styles.items()}
+        without_targets = [name for name in self.columns if name not in targets]
+        return replace(
+            given,
+            missing=(*given.missing, *self.missing),
+            known=known,
+            unnamed=(tuple(self.columns), tuple(without_targets), tuple(inputs)),
+        )

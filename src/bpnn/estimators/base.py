@@ -15,24 +15,20 @@ from sklearn.utils.validation import validate_data
 from bpnn.arrays import Array, as_weights
 from bpnn.data.dataset import CLASSIFICATION, MULTILABEL, REGRESSION, Dataset, Task
 from bpnn.data.frame import Frame, Matrix, as_numbers, collected, is_records
-from bpnn.data.structure.description import rows_by_column
-from bpnn.data.structure.structure import Structure
-from bpnn.engine.training.control import Control
+from bpnn.data.structure.structure import Structure, rows_by_column
+from bpnn.engine.control import Control, watched_control
 from bpnn.errors import BpnnError
-from bpnn.estimators.epoch_log import EpochLog
-from bpnn.estimators.fitted import Fitted
-from bpnn.estimators.scikit_rules import warn, warn_if_cut_short
-from bpnn.estimators.weights import WEIGHTS, starting_from
+from bpnn.estimators.fitted import WEIGHTS, Fitted, starting_from
+from bpnn.estimators.parameters import EpochLog, warn, warn_if_cut_short
+from bpnn.fitting.calibration import Fit
+from bpnn.fitting.distillation import successor_of
 from bpnn.fitting.fit import fit_dataset, fit_structure
-from bpnn.fitting.progress import watched_control
-from bpnn.fitting.result import Fit
 from bpnn.fitting.settings import Settings
-from bpnn.fitting.successor import successor_of
 from bpnn.messages import Message
 from bpnn.model import Model
-from bpnn.predictor.footprint.footprint import Footprint
-from bpnn.predictor.kept_rows import KeptRows
+from bpnn.predictor.fitted_model import KeptRows
 from bpnn.predictor.predictor import Predictor
+from bpnn.predictor.support import Footprint
 
 TOO_FEW_NOTES = ("note.too_few_to_validate", "note.too_few_and_no_penalty")
 
@@ -293,7 +289,7 @@ class Estimator(Fitted):
         return frame
 
     def _partitions(self, X: Any, y: Any, sample_weight: Any) -> list[Any]:
-        from bpnn.cluster.dask_collections import datasets
+        from bpnn.cluster.connection import datasets
 
         names = target_names(y, y.shape[1] if getattr(y, "ndim", 1) == 2 else 1)
         return datasets(X, y, sample_weight, CLASSIFICATION if is_classifier(self) else REGRESSION, names)
@@ -304,7 +300,7 @@ class Estimator(Fitted):
         if self._needs_no_checks(X) and not predictor.schema.categories:
             return question(predictor, X)
         if is_partitioned(X):
-            from bpnn.cluster.dask_collections import lazily
+            from bpnn.cluster.connection import lazily
 
             return lazily(X, predictor, question)
         X = predictor.schema.completed(X)
@@ -315,7 +311,7 @@ class Estimator(Fitted):
         return numbers.astype(np.float32) if self._is_float32 and _is_float32(X) else numbers
 
     def _score_partitions(self, X: Any, y: Any, sample_weight: Any, name: str) -> float:
-        from bpnn.cluster.scoring import score_partitions
+        from bpnn.cluster.partitions import score_partitions
 
         predictor = self._fitted_model().predictor
         scores = score_partitions(self._partitions(X, y, sample_weight), predictor)

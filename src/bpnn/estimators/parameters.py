@@ -1,6 +1,7 @@
-"""The estimators' parameters, and their translation into `Settings`."""
+"""The estimators' parameters, and their translation into `Settings` by scikit-learn's rules."""
 
 import math
+import warnings
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
@@ -8,18 +9,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from bpnn.data.class_weights import ClassWeight
-from bpnn.data.dataset import Label
+from bpnn.data.dataset import ClassWeight, Label
 from bpnn.data.schema import ColumnChoice
 from bpnn.data.splits import FoldChoice
 from bpnn.data.structure.limits import LimitChoice
-from bpnn.engine.training.options import Range
-from bpnn.errors import BpnnError
-from bpnn.estimators.scikit_rules import by_scikit_rules
+from bpnn.engine.history import History
+from bpnn.engine.options import DEFAULTS, Range, make_options
+from bpnn.engine.solvers import SOLVER_OPTIONS, SOLVERS
+from bpnn.errors import BpnnError, BpnnWarning
 from bpnn.fitting.settings import Hidden, Settings
+from bpnn.fitting.start import SCIKIT
 from bpnn.messages import Message
+
+OWN_SOLVERS = ("adam", "sgd", "lbfgs")
+OWN_SCHEDULES = ("invscaling", "adaptive")  # which only its sgd follows
+# Those of its defaults that are not the engine's. Programs pass them to any solver, as from `get_params`.
+OWN_DEFAULTS = {"batch_size": 200, "learning_rate": 0.001, "nesterov": True, "max_fun": 15_000}
+TOL = SCIKIT.training["tol"]
+PATIENCE = SCIKIT.training["patience"]
 
 Seed = int | np.random.RandomState | None
 RENAMED = {
@@ -31,6 +41,64 @@ RENAMED = {
 }
 AUTO_BATCH = 200  # scikit-learn's
 LONGEST_WAIT = 2**62  # epochs; scikit-learn allows infinity
+
+
+def by_scikit_rules(given: dict[str, Any]) -> dict[str, Any]:
+    """The options, by their names in `Settings`, as its MLP would read them. Our other solvers keep their own rules."""
+    named = str(given["solver"] or "auto").casefold()
+    solver = "adam" if named == "auto" else named
+    if solver not in OWN_SOLVERS:
+        return given
+    ruled = dict(given)
+    if solver == "adam" and given["schedule"] in OWN_SCHEDULES:
+        warn(Message("estimator.schedule_needs_sgd", schedule=given["schedule"]))
+        ruled["schedule"] = "constant"
+    if given["validation_fraction"] is not None and given["early_stopping"] is None:
+        if given["validation_fraction"] != SCIKIT.validation_fraction:
+            warn(Message("estimator.fraction_needs_early_stopping"))
+        ruled["early_stopping"] = False
+    if solver == "lbfgs" and given["min_grad"] is None and given["goal"] is None:
+        ruled |= _tol_on_the_gradient(given["tol"])
+    for name in OWN_DEFAULTS.keys() & (SOLVER_OPTIONS - SOLVERS[solver].uses):
+        if given[name] == OWN_DEFAULTS[name]:
+            ruled[name] = DEFAULTS[name]
+    return ruled
+
+
+def _tol_on_the_gradient(tol: float | None) -> dict[str, float | None]:
+    make_options({"tol": tol})  # so that a bad one is refused under its own name
+    return {"tol": None, "min_grad": TOL if tol is None else tol}
+
+
+def warn(message: Message) -> None:
+    warnings.warn(BpnnWarning(message), stacklevel=4)
+
+
+def warn_if_cut_short(history: History, epochs: int, settings: Settings) -> None:
+    """Only of a budget that the user set, or took with a solver. A cosine schedule is meant to use all of its own."""
+    if history.stop_reason == "max_fun":
+        message = Message("estimator.out_of_evaluations", most=settings.training["max_fun"])
+    elif history.stop_reason == "max_iter" and _wanted_more_epochs(history, settings):
+        message = Message("estimator.out_of_epochs", most=epochs)
+    else:
+        return
+    prefix = "lbfgs failed to converge" if history.solver == "lbfgs" else "Stochastic Optimizer"
+    # Programs filter on its opening words, so they are scikit-learn's.
+    text = f"{prefix}: {message}" if history.solver in OWN_SOLVERS else str(message)
+    warnings.warn(text, ConvergenceWarning, stacklevel=3)
+
+
+def _wanted_more_epochs(history: History, settings: Settings) -> bool:
+    training = settings.training
+    if training.get("schedule") == "cosine" or not (settings.solver or "max_iter" in training):
+        return False
+    has_own_test = settings.solver in OWN_SOLVERS or "tol" in training or "goal" in training
+    return has_own_test or _is_still_falling(history.validation_curve or history.loss_curve)
+
+
+def _is_still_falling(losses: list[float]) -> bool:
+    """By scikit-learn's default test, for a run that had none to stop it."""
+    return len(losses) <= PATIENCE or min(losses[-PATIENCE:]) < min(losses[:-PATIENCE]) - TOL
 
 
 class Parameters(BaseEstimator):
@@ -208,3 +276,17 @@ def _as_seed(state: Seed) -> int:
 
 
 NAMES = tuple(Parameters().get_params())  # asking each time would cost more than an epoch of `partial_fit`
+
+
+class EpochLog:
+    """Each call prints the epochs that it has not printed yet."""
+
+    def __init__(self) -> None:
+        self._printed = 0
+
+    def __call__(self, history: History, validation_scores: Sequence[float] | None) -> None:
+        for index in range(self._printed, history.n_iter):
+            print(f"Iteration {index + 1}, loss = {history.loss_curve[index]:.8f}", flush=True)
+            if validation_scores:
+                print(f"Validation score: {validation_scores[index]:f}", flush=True)
+        self._printed = history.n_iter

@@ -5,16 +5,30 @@ import numpy as np
 from bpnn.arrays import Array
 from bpnn.data.dataset import MULTILABEL, REGRESSION
 from bpnn.data.schema import Schema
-from bpnn.engine.network.network import Network
-from bpnn.export.inputs import describe_input, gaps_among_numbers
-from bpnn.export.steps import Affine, Apply, Clip, Flag, Gaps, Join, Lookup, Mix, Program, Rescale, Squash, Step, Take
-from bpnn.predictor.decision import Decision
+from bpnn.data.tables.hints import Hints
+from bpnn.engine.network import Network
+from bpnn.export.steps import (
+    Affine,
+    Apply,
+    Clip,
+    Flag,
+    Gaps,
+    Join,
+    Lookup,
+    Mix,
+    Program,
+    Rescale,
+    Squash,
+    Step,
+    Take,
+    describe_input,
+    gaps_among_numbers,
+)
 from bpnn.predictor.features import Curved, Features, Numbers
-from bpnn.predictor.link.curves import CURVES
-from bpnn.predictor.link.link import Bend, Bounds, Link
+from bpnn.predictor.learner import Team
+from bpnn.predictor.link import CURVES, Bend, Bounds, Link
 from bpnn.predictor.predictor import FLOOR, Predictor, Tail
-from bpnn.predictor.team import Team
-from bpnn.tables.hints import Hints
+from bpnn.predictor.targets import Decision
 
 RESULT = "y"
 TERM = "one"  # a vector on its way into the result

@@ -7,9 +7,22 @@ import numpy as np
 from bpnn.arrays import Array
 from bpnn.data.frame import label
 from bpnn.engine.kernels.activations import LEAK
-from bpnn.export.inputs import UNKNOWN
 from bpnn.export.source_code import Constants, Keep, wrapped
-from bpnn.export.steps import Affine, Apply, Clip, Gaps, Join, Lookup, Mix, Program, Rescale, Squash, Step, Take
+from bpnn.export.steps import (
+    UNKNOWN,
+    Affine,
+    Apply,
+    Clip,
+    Gaps,
+    Join,
+    Lookup,
+    Mix,
+    Program,
+    Rescale,
+    Squash,
+    Step,
+    Take,
+)
 
 Constant = Array | list[str]
 

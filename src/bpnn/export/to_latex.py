@@ -10,7 +10,7 @@ from bpnn.arrays import Array
 from bpnn.data.frame import label
 from bpnn.engine.kernels.activations import LEAK
 from bpnn.export.steps import Affine, Apply, Clip, Gaps, Join, Lookup, Mix, Program, Rescale, Squash, Step, Take
-from bpnn.render import latex
+from bpnn.report import latex
 
 # A constant gets the digits that it holds. With fewer, an offset of 1e9 or weights that cancel would spoil the result.
 DIGITS = {"float32": 7, "float64": 15}

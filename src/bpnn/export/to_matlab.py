@@ -11,8 +11,7 @@ import numpy as np
 from bpnn.arrays import Array
 from bpnn.engine.kernels.activations import LEAK
 from bpnn.errors import BpnnError
-from bpnn.export.naming import MATLAB_NAME, plain_name
-from bpnn.export.source_code import Constants, Keep
+from bpnn.export.source_code import MATLAB_NAME, Constants, Keep, plain_name
 from bpnn.export.steps import Affine, Apply, Clip, Gaps, Join, Lookup, Mix, Program, Rescale, Squash, Step, Take
 from bpnn.messages import Message
 

@@ -9,8 +9,23 @@ from numpy.typing import ArrayLike
 
 from bpnn.engine.kernels.activations import LEAK
 from bpnn.errors import BpnnError
-from bpnn.export.inputs import UNKNOWN, TextInput
-from bpnn.export.steps import Affine, Apply, Clip, Flag, Gaps, Join, Lookup, Mix, Program, Rescale, Squash, Step, Take
+from bpnn.export.steps import (
+    UNKNOWN,
+    Affine,
+    Apply,
+    Clip,
+    Flag,
+    Gaps,
+    Join,
+    Lookup,
+    Mix,
+    Program,
+    Rescale,
+    Squash,
+    Step,
+    Take,
+    TextInput,
+)
 from bpnn.messages import Message
 
 try:

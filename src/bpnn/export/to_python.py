@@ -2,9 +2,22 @@
 
 from bpnn.arrays import Array
 from bpnn.engine.kernels.activations import LEAK
-from bpnn.export.inputs import UNKNOWN
 from bpnn.export.source_code import Constants, Keep, wrapped
-from bpnn.export.steps import Affine, Apply, Clip, Gaps, Join, Lookup, Mix, Program, Rescale, Squash, Step, Take
+from bpnn.export.steps import (
+    UNKNOWN,
+    Affine,
+    Apply,
+    Clip,
+    Gaps,
+    Join,
+    Lookup,
+    Mix,
+    Program,
+    Rescale,
+    Squash,
+    Step,
+    Take,
+)
 
 FUNCTIONS = {
     "logistic": "0.5 + 0.5 * np.tanh({0} / 2)",

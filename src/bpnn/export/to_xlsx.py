@@ -14,12 +14,10 @@ from xlsxwriter.utility import xl_col_to_name
 
 from bpnn.arrays import Array
 from bpnn.data.frame import label
-from bpnn.export.evaluating import evaluate
-from bpnn.export.inputs import Input, NumberInput, TextInput
-from bpnn.export.steps import Program
+from bpnn.data.tables.dates import DAYS_TO_1970
+from bpnn.data.tables.writing import write_cell
+from bpnn.export.steps import Input, NumberInput, Program, TextInput, evaluate
 from bpnn.export.xlsx_formulas import HOURS_A_DAY, LABEL_ROWS, ROW, Entries, Formulas, Vector
-from bpnn.tables.dates import DAYS_TO_1970
-from bpnn.tables.writing import write_cell
 
 ROWS = 100  # that come with their formulas
 LAST_ROW = 1_048_575  # of a sheet, from 0

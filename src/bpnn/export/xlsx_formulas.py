@@ -9,11 +9,25 @@ from xlsxwriter.format import Format
 from xlsxwriter.utility import xl_col_to_name, xl_range_abs, xl_rowcol_to_cell
 
 from bpnn.arrays import Array
+from bpnn.data.tables.dates import DAYS_TO_1970
+from bpnn.data.tables.writing import write_cell
 from bpnn.engine.kernels.activations import LEAK
-from bpnn.export.inputs import NumberInput, TextInput
-from bpnn.export.steps import Affine, Apply, Clip, Gaps, Join, Lookup, Mix, Program, Rescale, Squash, Step, Take
-from bpnn.tables.dates import DAYS_TO_1970
-from bpnn.tables.writing import write_cell
+from bpnn.export.steps import (
+    Affine,
+    Apply,
+    Clip,
+    Gaps,
+    Join,
+    Lookup,
+    Mix,
+    NumberInput,
+    Program,
+    Rescale,
+    Squash,
+    Step,
+    Take,
+    TextInput,
+)
 
 ROW = "#"  # stands for the row's number in a formula
 LABEL_ROWS = "rows"  # the vector of each label's row in its tables, from 1, or 0 if it is unknown

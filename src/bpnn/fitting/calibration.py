@@ -1,6 +1,6 @@
-"""Making a model say how sure it is, from its predictions for rows that it did not train on."""
+"""What a fit returns, and how a model learns to say how sure it is, from rows that it did not train on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -11,17 +11,19 @@ from bpnn.data.frame import Matrix, dense
 from bpnn.data.schema import Schema
 from bpnn.data.splits import Split, make_folds, sample_rows
 from bpnn.data.structure.outliers import Outlier
-from bpnn.engine.network.network import Network
-from bpnn.engine.training.control import Control
-from bpnn.engine.training.options import Options
-from bpnn.engine.training.samples import Samples
-from bpnn.engine.training.train import train_samples
+from bpnn.engine.control import Control
+from bpnn.engine.network import Network
+from bpnn.engine.objective import Samples
+from bpnn.engine.options import Options
+from bpnn.engine.train import train_samples
 from bpnn.fitting.extrapolation import Edges
-from bpnn.fitting.inputs.encoding import encode_inputs
-from bpnn.fitting.inputs.numbers import Quantiles, humps
+from bpnn.fitting.features import Quantiles, encode_inputs, humps
+from bpnn.fitting.settings import Settings
+from bpnn.messages import Message
+from bpnn.predictor.fitted_model import Origin, SizeTrial
 from bpnn.predictor.intervals import Intervals, NewGroups, Zone
+from bpnn.predictor.learner import Team
 from bpnn.predictor.predictor import Predictor, sharpen
-from bpnn.predictor.team import Team
 
 MOST_ROWS = 20_000
 SHARPNESSES = np.geomspace(1 / 3, 3, 23)
@@ -176,3 +178,24 @@ def _unit_options(rows: int, seed: int) -> Options:
         random_state=seed,
         n_jobs=1,
     )
+
+
+@dataclass
+class Fit:
+    predictor: Predictor
+    data: Dataset  # as it was learned from: an outlier that was left out does not count
+    notes: list[Message] = field(default_factory=list)
+    size_search: list[SizeTrial] = field(default_factory=list)
+    validation_scores: list[float] | None = None  # for each epoch, as scikit-learn reports them
+    validation_rows: Array = field(default_factory=lambda: np.empty(0, np.intp))  # that one network stopped on
+    held_out: HeldOut | None = None  # what it was calibrated on
+    teacher: Predictor | None = None  # the ensemble that a compact network imitates
+
+    def origin(self, settings: Settings, rows: int) -> Origin:
+        return Origin(
+            seed=int(settings.random_state),
+            settings=settings.as_given(),
+            rows=rows,
+            notes=self.notes,
+            size_search=self.size_search,
+        )

@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from bpnn.arrays import Array
-from bpnn.data.class_weights import class_factors, class_totals
-from bpnn.data.dataset import CLASSIFICATION, Dataset, Label
+from bpnn.data.dataset import CLASSIFICATION, Dataset, Label, class_factors, class_totals
 from bpnn.data.frame import label
 from bpnn.data.splits import sample_rows
 from bpnn.errors import BpnnError
@@ -14,9 +13,8 @@ from bpnn.fitting.calibration import HeldOut
 from bpnn.fitting.settings import AUTO, Settings
 from bpnn.messages import Message
 from bpnn.names import loosely, unknown
-from bpnn.predictor.decision import Decision
 from bpnn.predictor.predictor import Predictor
-from bpnn.predictor.targets import Targets
+from bpnn.predictor.targets import Decision, Targets
 
 RARE = 0.2  # of the commonest class's rows
 EVEN = 2 / 3  # likewise. Of two classes as even as 40 and 60%, the second is the positive one, as 1 is beside 0

@@ -1,28 +1,39 @@
-"""The one fit that every interface calls."""
+"""The one fit that every interface calls, and its choice of each target's link by a quick trial."""
 
 import warnings
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from bpnn.arrays import Array
-from bpnn.data.class_weights import weighted_by_class
-from bpnn.data.dataset import Dataset
-from bpnn.data.splits import folds_among
+from bpnn.data.dataset import REGRESSION, Dataset, Range, weighted_by_class
+from bpnn.data.schema import Schema
+from bpnn.data.splits import folds_among, sample_rows
 from bpnn.data.structure.structure import Structure
-from bpnn.engine.training.control import Control
+from bpnn.engine.control import Control
 from bpnn.errors import BpnnError, BpnnWarning
-from bpnn.fitting.calibration import with_zones
+from bpnn.fitting.calibration import Fit, with_zones
 from bpnn.fitting.decision import check_decision, with_decision
+from bpnn.fitting.distillation import fit_compact
 from bpnn.fitting.ensemble.fit import fit_ensemble
-from bpnn.fitting.link_choice import with_chosen_links
-from bpnn.fitting.result import Fit
+from bpnn.fitting.one_network import OnEpoch, choose_size, fit_single
+from bpnn.fitting.rows import STRAIGHT, Rows, learn_targets
 from bpnn.fitting.settings import Settings
-from bpnn.fitting.single.compact import fit_compact
-from bpnn.fitting.single.fit import OnEpoch, fit_single
-from bpnn.fitting.single.size_search import choose_size
+from bpnn.fitting.solved.covariance import MOST_RANKED, Family
+from bpnn.fitting.solved.solution import solve_team
+from bpnn.fitting.solved.units import solve_units
+from bpnn.fitting.solved.views import plain_answers, plain_inputs
 from bpnn.messages import Message
+from bpnn.predictor.link import CURVES
 from bpnn.predictor.predictor import Predictor
+
+TRIAL_ROWS = 250
+FEWEST_ROWS = 20
+MOST_TARGETS = 20  # that are each tried
+MOST_COLUMNS = 300
+CLEARLY_LOWER = 0.85  # of the held-out error without a curve
+FOLDS = 5
 
 
 def fit_structure(
@@ -107,3 +118,48 @@ def _only(counted: Array, data: Dataset, settings: Settings) -> tuple[Dataset, S
     if settings.cv is not None:
         settings = replace(settings, cv=folds_among(data.folds(settings.cv, settings.random_state), kept))
     return data.with_classes().take(kept), settings
+
+
+def with_chosen_links(data: Dataset, settings: Settings) -> Settings:
+    """The settings, with a link for each target. Whoever names a solver, a loss or an output gets just that."""
+    is_open = settings.link is None and settings.scale is not False
+    has_own_way = settings.solver or settings.loss or settings.output_activation or "goal" in settings.training
+    is_affordable = len(data.names) <= MOST_TARGETS and data.frame.width <= MOST_COLUMNS
+    if data.task != REGRESSION or not is_open or has_own_way or not is_affordable:
+        return settings
+    links = {name: _best_curve(data.one_target(index), settings) for index, name in enumerate(data.names)}
+    return replace(settings, link=links)
+
+
+def _best_curve(data: Dataset, settings: Settings) -> str:
+    if not data.divisible(FEWEST_ROWS):
+        return STRAIGHT
+    y = data.y[:, 0]
+    limits = data.limits[0].among_data if data.limits else Range()
+    candidates = [name for name, curve in CURVES.items() if curve.anchor(y, *limits) and curve.looks_useful(y)]
+    if not candidates:
+        return STRAIGHT
+    sample = data.take(sample_rows(len(data), TRIAL_ROWS, settings.random_state))
+    errors = {name: _held_out_error(sample, replace(settings, link=name)) for name in (STRAIGHT, *candidates)}
+    errors[STRAIGHT] *= CLEARLY_LOWER
+    return min(errors, key=errors.__getitem__)
+
+
+def _held_out_error(data: Dataset, settings: Settings) -> float:
+    """The mean absolute one, in the user's units. A squared one would hang on the largest row or two."""
+    schema = Schema.learn(data.frame, settings.categorical)
+    targets = learn_targets(data, settings)
+    rows = Rows(
+        schema=schema,
+        targets=targets,
+        raw=schema.raw(data.frame),
+        Y=targets.encode(data.y, np.float64),
+        weights=data.weights,
+        folds=data.folds(FOLDS, settings.random_state),
+        are_independent=data.groups is None,
+    )
+    inputs = plain_inputs(rows)
+    family = Family(sharpnesses=(1,), degree=1, ranks_inputs=inputs.X.shape[1] <= MOST_RANKED)
+    outputs = solve_team("trial", partial(solve_units, family), inputs, plain_answers(rows), rows).outputs
+    predicted = targets.link.aimed_at_means(rows.Y - outputs).decode(outputs)
+    return float(np.average(abs(predicted - data.y)[:, 0], weights=data.weights))

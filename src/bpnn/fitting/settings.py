@@ -8,14 +8,13 @@ from typing import Any, Self
 
 from numpy.typing import DTypeLike
 
-from bpnn.data.class_weights import ClassWeight
-from bpnn.data.dataset import Label
+from bpnn.data.dataset import ClassWeight, Label
 from bpnn.data.schema import ColumnChoice
 from bpnn.data.splits import FoldChoice
 from bpnn.data.structure.limits import NO_LIMITS, LimitChoice
 from bpnn.data.structure.structure import Overrides
 from bpnn.engine.kernels.losses import LOSSES
-from bpnn.engine.training.options import DEFAULTS, check_fields, make_options, one_of, ranged
+from bpnn.engine.options import DEFAULTS, check_fields, make_options, one_of, ranged
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
 from bpnn.names import unknown

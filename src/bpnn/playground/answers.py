@@ -10,8 +10,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from bpnn.errors import BpnnError
-from bpnn.languages import LANGUAGES
 from bpnn.messages import ENGLISH, Language
+from bpnn.names import LANGUAGES
 
 T = TypeVar("T")
 Problem = dict[str, str]

@@ -11,17 +11,16 @@ from bpnn.arrays import Array
 from bpnn.data.dataset import REGRESSION
 from bpnn.data.frame import SMALLEST_BLOCK, Frame, Matrix, blocks, dense
 from bpnn.data.schema import Schema, refuse_huge
-from bpnn.engine.network.network import Network
-from bpnn.engine.training.history import History
+from bpnn.engine.history import History
+from bpnn.engine.network import Network
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
 from bpnn.predictor.features import Features
-from bpnn.predictor.footprint.footprint import Footprint
-from bpnn.predictor.gap_effects import GapEffects, find_gaps
-from bpnn.predictor.intervals import USUAL_COVERAGE, Intervals
-from bpnn.predictor.link.link import Bounds
+from bpnn.predictor.intervals import USUAL_COVERAGE, GapEffects, Intervals, find_gaps
+from bpnn.predictor.learner import Team
+from bpnn.predictor.link import Bounds
+from bpnn.predictor.support import Footprint
 from bpnn.predictor.targets import Targets
-from bpnn.predictor.team import Team
 from bpnn.threads import Crew
 
 FLOOR = 1e-7  # added to a probability before its logarithm is taken

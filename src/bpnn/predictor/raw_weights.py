@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bpnn.arrays import Array
-from bpnn.engine.network.network import Network
+from bpnn.engine.network import Network
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
-from bpnn.predictor.link.curves import CURVES
+from bpnn.predictor.link import CURVES
 from bpnn.predictor.predictor import Predictor
 
 

@@ -1,7 +1,7 @@
-"""What a model predicts: numbers behind a link, or classes."""
+"""What a model predicts: numbers behind a link, or classes and how one of them is chosen."""
 
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -11,11 +11,22 @@ from bpnn.data.dataset import CLASSIFICATION, MULTILABEL, REGRESSION, Label, Tas
 from bpnn.data.frame import label
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
-from bpnn.predictor.decision import Decision
-from bpnn.predictor.link.link import Link
+from bpnn.predictor.link import Link
+
+Basis = Literal["likeliest", "given", "cost", "f1"]
 
 MOST_CLASSES = 1000
 SMALLEST_CHANCE = 1e-15  # a label's probability stays this far from 0 and 1, so that its logarithm is finite
+
+
+@dataclass(frozen=True)
+class Decision:
+    """With no threshold, the likeliest class is named. Only a model of two classes has one."""
+
+    positive: int  # the class's index
+    threshold: float | None = None  # a row is flagged from this probability up
+    basis: Basis = "likeliest"  # where the threshold came from
+    cost: float | None = None  # of a miss, in false alarms
 
 
 @dataclass

@@ -1,1 +1,1 @@
-"""From a model and its results to a page."""
+"""Results as a list of blocks, and those blocks as text, Markdown, LaTeX or a page."""

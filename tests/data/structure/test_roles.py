@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from bpnn.data.sources import as_table
 from bpnn.data.structure.roles import assign_roles
-from bpnn.tables.hints import Hints
+from bpnn.data.tables.hints import Hints
+from bpnn.data.tables.reading import as_table
 
 RNG = np.random.default_rng(0)
 EVEN = RNG.integers(0, 10, 400)

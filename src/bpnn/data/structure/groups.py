@@ -12,7 +12,7 @@ import numpy as np
 from bpnn.arrays import Array
 from bpnn.data.dataset import Dataset
 from bpnn.data.structure.trial import SHARED_ERROR, SIGNIFICANCE, Sample, ranks, standardised
-from bpnn.tables.ids import is_id_name
+from bpnn.data.tables.labels import is_id_name
 
 FOLDS = 5
 FEWEST_GROUPS = 8  # fewer are kinds, such as weekdays or species, of which a table has them all

@@ -11,10 +11,10 @@ from bpnn.arrays import Array
 from bpnn.data.dataset import CLASSIFICATION, REGRESSION, Dataset, Task
 from bpnn.data.frame import Frame
 from bpnn.data.structure.design import MOST_RUNS, find_responses
+from bpnn.data.tables.table import Table
 from bpnn.errors import BpnnError
 from bpnn.messages import Message, listed
 from bpnn.names import Names, find_columns
-from bpnn.tables.table import Table
 
 TargetChoice = str | int | Sequence[str | int]
 TASKS: Names[Task] = Names(

@@ -15,10 +15,10 @@ from bpnn.arrays import Array
 from bpnn.data.dataset import Dataset
 from bpnn.data.frame import as_numbers
 from bpnn.data.structure.trial import MOST_COLUMNS, SHARED_ERROR, SIGNIFICANCE, Sample, ranks, trial_rows
+from bpnn.data.tables.dates import MONTHS
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
 from bpnn.names import find_columns
-from bpnn.tables.dates import MONTHS
 
 ROWS = "rows"  # as a choice of time: the order of the rows
 NO_TIME = "none"

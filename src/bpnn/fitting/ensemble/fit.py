@@ -1,4 +1,4 @@
-"""Trains each team that suits the table, blends them, and calibrates the blend."""
+"""Trains each base learner that suits the table, blends them, and calibrates the blend."""
 
 import time
 from collections import Counter
@@ -10,16 +10,14 @@ from bpnn.arrays import Array
 from bpnn.data.dataset import Dataset
 from bpnn.data.schema import Schema
 from bpnn.data.splits import Split
-from bpnn.engine.training.control import Control
+from bpnn.engine.control import Control
 from bpnn.errors import BpnnError
-from bpnn.fitting.calibration import HeldOut, calibrated
-from bpnn.fitting.ensemble.blending import shares_of
-from bpnn.fitting.ensemble.job import EFFORTS, Entry, Job
-from bpnn.fitting.ensemble.teams import TEAMS
+from bpnn.fitting.calibration import Fit, HeldOut, calibrated
+from bpnn.fitting.ensemble.job import EFFORTS, Entry, Job, shares_of
+from bpnn.fitting.ensemble.learners import TEAMS
 from bpnn.fitting.extrapolation import Edges
-from bpnn.fitting.result import Fit
+from bpnn.fitting.rows import learn_targets
 from bpnn.fitting.settings import Settings
-from bpnn.fitting.target_scaling import learn_targets
 from bpnn.messages import Message
 from bpnn.predictor.predictor import Predictor
 

@@ -1,4 +1,4 @@
-"""What all the teams of one ensemble share: the rows, the folds, the views that several use, and the clock."""
+"""What the base learners of one ensemble share: the rows, the folds and the clock; and their shares in the blend."""
 
 import math
 import time
@@ -12,25 +12,27 @@ from numpy.typing import DTypeLike
 
 from bpnn.arrays import Array, column_means
 from bpnn.data.splits import Split, sample_rows
-from bpnn.engine.network.network import Network
-from bpnn.engine.training.control import Control
-from bpnn.engine.training.samples import Samples
-from bpnn.fitting.inputs import numbers
-from bpnn.fitting.inputs.encoding import count_features, encode_inputs
-from bpnn.fitting.inputs.numbers import Quantiles
+from bpnn.engine.control import Control
+from bpnn.engine.network import Network
+from bpnn.engine.objective import Samples
+from bpnn.fitting.features import MARGIN, Quantiles, count_features, encode_inputs
 from bpnn.fitting.rows import Rows
 from bpnn.fitting.settings import Settings
 from bpnn.fitting.solved import views
-from bpnn.fitting.solved.spectra import SPECTRUM_MARGIN, find_channels
-from bpnn.fitting.solved.views import Answers, Inputs
+from bpnn.fitting.solved.views import SPECTRUM_MARGIN, Answers, Inputs, find_channels
 from bpnn.predictor.features import Curved, Features, Scaled
-from bpnn.predictor.team import Team
+from bpnn.predictor.learner import Team
 from bpnn.threads import thread_count
 
 FIRST_OUTPUT_GAIN = 0.1  # a member starts close to the average
 JUDGED_ROWS = 10_000  # of each fold
 MOST_SOLVED_CELLS = 5_000_000
 MOST_QUADRATICS = 20  # targets; each takes a network of its own, with an output for all of them
+
+CAUTION = 16  # rows' worth of pull towards sharing between equally good teams
+SMALLEST_SHARE = 0.03
+AVERAGING_GAIN = 0.95  # a held-out row is judged by one member, and a new row by them all
+TUNING_COST = 2  # small until a team has tuned nearly as many numbers as there are rows
 
 
 class Effort(NamedTuple):
@@ -54,7 +56,7 @@ class Entry:
 
     team: Team
     outputs: Array  # for each row, from networks that did not see it
-    margin: float = numbers.MARGIN  # of each input's range, by which the team follows it beyond its ends
+    margin: float = MARGIN  # of each input's range, by which the team follows it beyond its ends
     tuned: int = 0  # how many of its numbers were chosen with all rows in view, which flatters those outputs
     evidence_cost: float | None = None  # −2 log evidence, which compares among solved teams on the same view
     relevance: Callable[[], list[Array]] | None = None  # by fold, how much its member leans on each column
@@ -200,3 +202,40 @@ class Job(Rows):
     def error(self, outputs: Array, rows: Array | None = None) -> float:
         """The mean of those, by default over all the held-out rows."""
         return float(self.row_errors(outputs, self.held_rows if rows is None else rows).mean())
+
+
+def shares_of(entries: list[Entry], job: Job) -> Array:
+    rows = job.held_rows
+    misses = [job.residuals(entry.outputs, rows) * _handicap(entry, job) for entry in entries]
+    return blend(misses, job.relative_weights[rows])
+
+
+def _handicap(entry: Entry, job: Job) -> float:
+    """How a team's misses on new rows compare with its held-out ones."""
+    if entry.tuned:
+        return 1 + TUNING_COST * (entry.tuned / len(job)) ** 2
+    return AVERAGING_GAIN if entry.team.uses_inputs else 1.0
+
+
+def blend(misses: list[Array], weights: Array) -> Array:
+    """Shares that add up to 1 and minimise the blend's squared miss.
+
+    With G the products of the teams' misses, that is the least sᵀGs. Its solution is in proportion to
+    the non-negative x with the least xᵀGx − 2 Σ x, which is a least-squares problem.
+    """
+    from scipy.optimize import nnls
+
+    weighted = np.array(misses, np.float64) * np.sqrt(weights)[:, None]
+    gram = np.einsum("aro,bro->ab", weighted, weighted)
+    gram += np.diag(gram.diagonal() * CAUTION / len(weights) + 1e-30)
+    gram /= gram.diagonal().min()
+    teams = np.arange(len(gram))
+    while True:
+        factor = np.linalg.cholesky(gram[np.ix_(teams, teams)])
+        pulls = nnls(factor.T, np.linalg.solve(factor, np.ones(len(teams))))[0]
+        if pulls.min() >= SMALLEST_SHARE * pulls.sum():
+            break
+        teams = np.delete(teams, pulls.argmin())
+    shares = np.zeros(len(gram))
+    shares[teams] = pulls / pulls.sum()
+    return shares

@@ -98,7 +98,7 @@ const BLOCKS = {
   Formula: ({ lines }) => html("pre", {}, lines.join("\n")),
   Code: ({ text }) => html("pre", {}, text),
   Picture: ({ svg }) => html("img", { src: `data:image/svg+xml,${encodeURIComponent(svg)}`, alt: "" }),
-  Table: table,
+  Tabular: table,
 };
 
 function table({ rows: [header, ...rows], left, more }) {

@@ -1,7 +1,8 @@
-"""A study's own page, as the browser shows it and as files. No panel describes its result a second time."""
+"""A result as the browser shows it and as files. Where a message names a flag, the page names its control."""
 
 import io
 import json
+import re
 import threading
 import warnings
 import zipfile
@@ -14,17 +15,50 @@ from typing import NamedTuple
 
 import polars as pl
 
-from bpnn.playground.table.controls import PageLanguage
+from bpnn.data.tables.writing import write_cell
+from bpnn.messages import Language, Message
 from bpnn.playground.table.uploads import Json
-from bpnn.render.blocks import Block, Chart, Items, Paragraph, Table
-from bpnn.render.page import Page
-from bpnn.render.text import figure
+from bpnn.report.blocks import Block, Chart, Items, Paragraph, Tabular
 from bpnn.report.figure_files import MISSING_GLYPH, SVG_SETTINGS, save_figures
-from bpnn.tables.writing import write_cell
+from bpnn.report.page import Page
+from bpnn.report.text import figure
+
+_VALUE = r"(?:none|balanced|regression|classification|[dmy]{3}|utf-16-le|\d+(?:\.\d+)?)\b|[,.](?!\S)"
+_OPTION = re.compile(
+    rf"(?<![A-Za-z\d-])(?:--(?P<flag>[a-z]+(?:-[a-z]+)*)|bpnn (?P<command>forecast))(?: (?P<value>{_VALUE})| COL\b)?"
+)
+_VALUES_WITH_WORDS = ("regression", "classification")  # which their menu does not show as they are typed
 
 SHOWN_ROWS = 400  # of a table; its download has all
 COLUMN_LETTERS = 18  # the width of a workbook's columns
 _DRAWING = threading.Lock()  # Matplotlib's settings belong to the whole process
+
+
+class PageLanguage(Language):
+    """Says messages with controls in place of flags."""
+
+    def show(self, message: Message) -> str:
+        return self.with_controls(super().show(message))
+
+    def with_controls(self, text: str) -> str:
+        """A flag that has no control stays as it is."""
+        return _OPTION.sub(self._control, text)
+
+    def _control(self, option: re.Match[str]) -> str:
+        key = "playground.table_" + (option["flag"] or option["command"]).replace("-", "_")
+        if key not in self.templates:
+            return option[0]
+        value = option["value"]
+        if value is None:
+            return self("bench.control", label=self(key))
+        if value in _VALUES_WITH_WORDS:
+            value = self(f"playground.{value}")
+        return self("bench.control_set", label=self(key), value=value)
+
+
+def names_a_control(message: Message) -> bool:
+    """Whether the user can do something about it on the page."""
+    return _OPTION.search(str(message)) is not None
 
 
 class Download(NamedTuple):
@@ -71,7 +105,7 @@ class Result:
         """One chart as SVG, drawn as the files for a paper are."""
         import matplotlib
 
-        from bpnn.render.to_matplotlib import to_matplotlib
+        from bpnn.report.to_matplotlib import to_matplotlib
 
         chart = self.page(lang).charts()[name]
         svg = io.BytesIO()
@@ -96,9 +130,9 @@ class Result:
         raise KeyError(kind)
 
 
-def frame_table(frame: pl.DataFrame) -> Table:
+def frame_table(frame: pl.DataFrame) -> Tabular:
     rows = [["" if cell is None else cell for cell in row] for row in frame.iter_rows()]
-    return Table([frame.columns, *rows], left=0, digits=5)
+    return Tabular([frame.columns, *rows], left=0, digits=5)
 
 
 def opening_with(blocks: list[Block], page: Page) -> Page:
@@ -109,7 +143,7 @@ def _fields(block: Block, chart_name: str | None, say: PageLanguage) -> Json:
     match block:
         case Chart():
             return {"name": chart_name, "title": block.title, "wide": block.wide}
-        case Table(rows, left, digits):
+        case Tabular(rows, left, digits):
             cells = [[figure(cell, digits) for cell in row] for row in rows[: 1 + SHOWN_ROWS]]
             return {"rows": cells, "left": left, "more": len(rows) - len(cells)}
         case Paragraph(text, role):
@@ -119,8 +153,8 @@ def _fields(block: Block, chart_name: str | None, say: PageLanguage) -> Json:
     return asdict(block)
 
 
-def _tables_of(page: Page) -> list[Table]:
-    return [block for block in page.blocks if isinstance(block, Table)]
+def _tables_of(page: Page) -> list[Tabular]:
+    return [block for block in page.blocks if isinstance(block, Tabular)]
 
 
 def _tables_as_workbook(page: Page) -> bytes:

@@ -1,4 +1,4 @@
-"""Training, the list of runs, and each run's scores and report."""
+"""The file panel, training, the list of runs, and each run's scores and report."""
 
 import shlex
 from dataclasses import replace
@@ -6,30 +6,73 @@ from functools import partial
 
 import msgspec
 
-from bpnn.engine.training.control import Control
+from bpnn.data.structure.roles import find_targets
+from bpnn.data.tables.table import Table
+from bpnn.data.tables.writing import to_xlsx
+from bpnn.engine.control import Control
 from bpnn.errors import BpnnError
-from bpnn.evaluation.score_text import score_texts
+from bpnn.files import respelled
+from bpnn.fitting.request import Request
 from bpnn.fitting.settings import parse_hidden
-from bpnn.languages import LANGUAGES
 from bpnn.messages import Language, Message, listed
-from bpnn.playground.table.controls import PageLanguage
-from bpnn.playground.table.results import Result
-from bpnn.playground.table.uploads import Json, ReadingForm, filled_in
+from bpnn.model_report.description import describe_split
+from bpnn.model_report.verdict import verdict
+from bpnn.names import LANGUAGES
+from bpnn.playground.table.results import PageLanguage, Result, names_a_control
+from bpnn.playground.table.uploads import Json, ReadingForm, filled_in, hints_of
 from bpnn.playground.table.workbench import Run, Workbench
 from bpnn.predictor.testing import judged_part
-from bpnn.render.blocks import Block, Code, Heading, Items, Paragraph
-from bpnn.render.page import Page
-from bpnn.report.description import describe_split
-from bpnn.report.score_tables import score_tables
-from bpnn.report.verdict import verdict
-from bpnn.request import Request
-from bpnn.shell import respelled
-from bpnn.tables.writing import to_xlsx
-from bpnn.workflows.table import train_table
+from bpnn.report.blocks import Block, Code, Heading, Items, Paragraph
+from bpnn.report.page import Page
+from bpnn.studies.score_tables import score_tables, score_texts
+from bpnn.training import train_table
+
+SHOWN_CELLS = 4
+SHOWN_LETTERS = 30
 
 MOST_UNITS = 1024
 MOST_LAYERS = 6
 LISTED_TARGETS = 3  # whose scores stand in the list of runs
+
+
+def preview(bench: Workbench, asked: Json, say: PageLanguage) -> Json:
+    """A file that cannot be read has its `trouble` in place of columns, and says if a control may cure that."""
+    try:
+        table = bench.file(asked["file"]).read(hints_of(asked))
+    except BpnnError as error:
+        return {"trouble": say.show(error.message), "curable": names_a_control(error.message)}
+    return {
+        "rows": table.frame.height,
+        "columns": [_column(table, name) for name in table.frame.columns],
+        "targets": _usual_targets(table),
+        "notes": [say.show(note) for note in table.notes],
+    }
+
+
+def sheets(bench: Workbench, asked: Json, _say: PageLanguage) -> list[str]:
+    """Those of a workbook that has been read. A file that is gone has none, which its preview explains."""
+    try:
+        return bench.file(asked["file"]).sheets
+    except BpnnError:
+        return []
+
+
+def _usual_targets(table: Table) -> list[str]:
+    try:
+        return find_targets(table, None)
+    except BpnnError:  # as when the last column holds dates; the user will pick one
+        return []
+
+
+def _column(table: Table, name: str) -> Json:
+    values = table.frame[name]
+    return {
+        "name": name,
+        "kind": table.styles[name].kind,
+        "numeric": values.dtype.is_numeric(),
+        "missing": values.null_count(),
+        "cells": ["" if cell is None else str(cell)[:SHOWN_LETTERS] for cell in table.cells[name][:SHOWN_CELLS]],
+    }
 
 
 class _TrainingForm(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):

@@ -6,9 +6,9 @@ from typing import Any
 
 import msgspec
 
-from bpnn.tables.hints import Hints
-from bpnn.tables.reading import make_hints, read_bytes
-from bpnn.tables.table import Table
+from bpnn.data.tables.hints import Hints
+from bpnn.data.tables.reading import make_hints, read_bytes
+from bpnn.data.tables.table import Table
 
 Json = dict[str, Any]
 

@@ -11,30 +11,23 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict
 
-from bpnn.data.reading import Reading
-from bpnn.data.schema import Column, Schema
+from bpnn.data.schema import Column, Reading, Schema
 from bpnn.data.structure.relations import Relation
-from bpnn.engine.network.network import Network
-from bpnn.engine.training.history import History
-from bpnn.languages import LANGUAGES
+from bpnn.data.tables.hints import Style
+from bpnn.engine.history import History
+from bpnn.engine.network import Network
 from bpnn.messages import Message
-from bpnn.predictor.decision import Decision
+from bpnn.names import LANGUAGES
 from bpnn.predictor.features import Curved, Features, Lookup, Numbers
-from bpnn.predictor.fitted_model import FittedModel, Origin, SizeTrial
-from bpnn.predictor.footprint.footprint import Footprint
-from bpnn.predictor.footprint.patches import Patch
-from bpnn.predictor.footprint.tally import Tally
-from bpnn.predictor.footprint.unit_box import UnitBox
+from bpnn.predictor.fitted_model import Counts, FittedModel, InputProfile, KeptRows, Origin, Profile, SizeTrial
 from bpnn.predictor.intervals import Growth, Intervals, NewGroups, Zone
-from bpnn.predictor.kept_rows import KeptRows
-from bpnn.predictor.link.link import Bend, Bounds, Link
+from bpnn.predictor.learner import Team
+from bpnn.predictor.link import Bend, Bounds, Link
 from bpnn.predictor.predictor import Predictor, Tail
-from bpnn.predictor.profile import Counts, InputProfile, Profile
 from bpnn.predictor.storage import records
-from bpnn.predictor.targets import Targets
-from bpnn.predictor.team import Team
+from bpnn.predictor.support import Footprint, Patch, Tally, UnitBox
+from bpnn.predictor.targets import Decision, Targets
 from bpnn.predictor.testing import ClassScores, ScoresByPart, SplitSummary, TargetScores, Testing
-from bpnn.tables.hints import Style
 
 
 def to_record(model: FittedModel) -> records.Model:

@@ -11,12 +11,12 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from msgspec import Meta, Struct
 
+from bpnn.engine.history import STOP_REASONS
 from bpnn.engine.kernels.activations import ACTIVATIONS, OUTPUT_ONLY
-from bpnn.engine.network.network import count_weights
-from bpnn.engine.training.history import STOP_REASONS
-from bpnn.predictor.footprint.tally import SLOTS
-from bpnn.predictor.link.curves import CURVES
-from bpnn.predictor.profile import MOST_LABELS
+from bpnn.engine.network import count_weights
+from bpnn.predictor.fitted_model import MOST_LABELS
+from bpnn.predictor.link import CURVES
+from bpnn.predictor.support import SLOTS
 
 VERSION = 3
 

@@ -4,19 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
-from bpnn.data.sources import TableSource, as_table
 from bpnn.data.structure.roles import TargetChoice
-from bpnn.engine.training.control import Control
+from bpnn.data.tables.reading import TableSource, as_table
+from bpnn.engine.control import Control
 from bpnn.errors import BpnnError
+from bpnn.fitting.request import Request
 from bpnn.messages import Message
-from bpnn.request import Request
-from bpnn.studies.compare.classic_cases import race_on_classics
 from bpnn.studies.compare.leaderboard import Leaderboard
 from bpnn.studies.compare.on_table import race_on_table
+from bpnn.studies.compare.race import line_up, race_on_classics
 from bpnn.studies.compare.result import Comparison
-from bpnn.studies.compare.rivals import line_up
-from bpnn.studies.compare.starts import race_starts
-from bpnn.studies.compare.starts_result import StartsComparison
+from bpnn.studies.compare.starts import StartsComparison, race_starts
 
 STARTS_ON_CLASSICS = 21
 STARTS_ON_A_TABLE = 7
@@ -95,7 +93,7 @@ def run_comparison(
         raise BpnnError(Message("compare.models_or_race"))
     if table is None:
         raise BpnnError(Message("compare.models_need_table"))
-    from bpnn.studies.compare.against_peers import against_peers
+    from bpnn.studies.compare.leaderboard import against_peers
 
     return against_peers(as_table(table, request.hints), request, entries.models, control)
 

@@ -5,28 +5,25 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bpnn.data.class_weights import weighted_by_class
-from bpnn.data.dataset import REGRESSION, Dataset
+from bpnn.data.dataset import REGRESSION, Dataset, weighted_by_class
 from bpnn.data.splits import sample_rows
+from bpnn.data.tables.table import Table
+from bpnn.engine.control import Control
 from bpnn.engine.kernels.losses import LOSSES
-from bpnn.engine.training.control import Control
-from bpnn.engine.training.solvers import SOLVERS
-from bpnn.engine.training.train import search_now
+from bpnn.engine.solvers import SOLVERS
+from bpnn.engine.train import search_now
 from bpnn.errors import BpnnError
-from bpnn.evaluation.scores import score
-from bpnn.evaluation.split_plan import SplitPlan, TestChoice, plan_split
-from bpnn.fitting.inputs.encoding import count_features
+from bpnn.fitting.features import count_features
+from bpnn.fitting.one_network import choose_size
+from bpnn.fitting.request import Problem, Request
+from bpnn.fitting.rows import learn_targets
+from bpnn.fitting.scores import score
 from bpnn.fitting.settings import Settings
-from bpnn.fitting.single.size_search import choose_size
-from bpnn.fitting.single.solver_defaults import MATLAB
-from bpnn.fitting.single.start import Start, start_network
-from bpnn.fitting.target_scaling import learn_targets
+from bpnn.fitting.split import SplitPlan, TestChoice, plan_split
+from bpnn.fitting.start import MATLAB, Start, start_network
 from bpnn.messages import Message
 from bpnn.predictor.testing import TargetScores
-from bpnn.request import Problem, Request
-from bpnn.studies.compare.race import Race, Run
-from bpnn.studies.compare.rivals import Rival
-from bpnn.tables.table import Table
+from bpnn.studies.compare.race import Race, Rival, Run
 
 DEFAULTS = replace(MATLAB, init="glorot", training={"learning_rate": 0.1, "max_iter": 500})
 # A race is hundreds of runs, so it takes a sample, and of a wide table a smaller one.

@@ -1,6 +1,7 @@
-"""Training rivals from the same starting weights, over many seeds."""
+"""Training rivals from the same starting weights, over many seeds; and three tiny problems to race on."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal, NamedTuple
@@ -8,22 +9,52 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from bpnn.arrays import Array
-from bpnn.engine.network.network import Network
-from bpnn.engine.training.control import Control
-from bpnn.engine.training.history import History
-from bpnn.engine.training.options import Options
-from bpnn.engine.training.samples import Samples, check_targets
-from bpnn.engine.training.solvers import SOLVERS
-from bpnn.engine.training.train import train_samples
-from bpnn.errors import DivergenceError
+from bpnn.engine.control import Control
+from bpnn.engine.history import History
+from bpnn.engine.kernels.losses import LOSSES
+from bpnn.engine.network import Network
+from bpnn.engine.objective import Samples, check_targets
+from bpnn.engine.options import Options, make_options
+from bpnn.engine.searches import SEARCH_OPTIONS
+from bpnn.engine.solvers import SOLVERS
+from bpnn.engine.train import train_samples
+from bpnn.errors import BpnnError, DivergenceError
+from bpnn.fitting.settings import Settings
 from bpnn.messages import Message
-from bpnn.studies.compare.rivals import Rival
+
+USUAL_LOSSES = ("squared", "entropy", "hybrid")
 
 RATE_FACTORS = [2.0**power for power in range(12, -4, -1)]  # tried around the common rate, largest first
 RESCUE_FACTORS = [2.0**power for power in range(-4, -13, -1)]  # and these, if nothing is learned at it
 RUNAWAY = 1.1  # times its first error: a run that ends above this has diverged, though its numbers are finite
 RATE_SEEDS = 7  # starts on which the rate is chosen
 SMALL_JOB = 10_000  # rows times weights under which threads would only queue for the GIL
+
+CORNERS = np.array([[-1.0, -1], [-1, 1], [1, -1], [1, 1]])
+
+
+@dataclass(frozen=True)
+class Rival:
+    """What sets one apart. None is the race's common choice."""
+
+    solver: str | None
+    loss: str | None
+
+    @property
+    def name(self) -> str:
+        return " ".join(filter(None, (self.solver, self.loss)))
+
+    def options(self, common: Options) -> Options:
+        return replace(common, solver=self.solver or common.solver, loss=self.loss or common.loss)
+
+
+def line_up(losses: Sequence[str], solvers: Sequence[str]) -> list[Rival]:
+    """Each solver with each loss."""
+    if not losses and not solvers:
+        losses = USUAL_LOSSES
+    loss_names: Sequence[str | None] = [LOSSES.resolve(name) for name in losses] or [None]
+    solver_names: Sequence[str | None] = [SOLVERS.resolve(name) for name in solvers] or [None]
+    return list(dict.fromkeys(Rival(solver, loss) for solver in solver_names for loss in loss_names))
 
 
 class Run(NamedTuple):
@@ -215,3 +246,41 @@ def _finite_or_none(value: float) -> float | None:
 
 def _by_name(quartiles: Quartiles) -> dict[str, float | None]:
     return {name: _finite_or_none(value) for name, value in quartiles._asdict().items()}
+
+
+@dataclass(frozen=True)
+class _Case:
+    title: Message
+    X: Array
+    y: Array
+    steepness: float = 1.0
+    rate: float = 0.1
+    output_bias: float = 0.0  # added at the start
+
+
+CASES = (
+    # The paper gives no samples, so these four are a reconstruction.
+    _Case(Message("compare.paper"), X=10 * CORNERS, y=CORNERS @ [0.1, 0.2], steepness=0.1, rate=0.01),
+    _Case(Message("compare.xor"), X=CORNERS, y=-0.9 * CORNERS.prod(axis=1)),
+    _Case(Message("compare.saturated"), X=CORNERS, y=0.9 * CORNERS.min(axis=1), output_bias=4),
+)
+
+
+def race_on_classics(settings: Settings, rivals: list[Rival], seeds: range, control: Control) -> list[Race]:
+    if settings.shapes_a_network or not settings.training.keys().isdisjoint(SEARCH_OPTIONS):
+        raise BpnnError(Message("compare.classics_have_networks"))
+    races = [_set_up(case, settings, seeds) for case in CASES]
+    for race in races:
+        race.check(rivals)
+        for rival in rivals:
+            race.enter(rival, control)
+    return races
+
+
+def _set_up(case: _Case, settings: Settings, seeds: range) -> Race:
+    starts = [Network((2, 3, 1), "tanh", "tanh", case.steepness, init="rand", random_state=seed) for seed in seeds]
+    for net in starts:
+        net.intercepts[-1][:] += case.output_bias
+    usual = {"solver": "gd", "reduction": "sum", "learning_rate": case.rate, "goal": 0.001, "max_iter": 20_000}
+    options = make_options({**usual, **settings.training})
+    return Race(case.title, starts, Samples.checked(starts[0], case.X, case.y), options)

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from bpnn.engine.kernels.losses import LOSSES
-from bpnn.engine.training.options import Options
-from bpnn.languages import LANGUAGES
+from bpnn.engine.options import Options
 from bpnn.messages import Language
-from bpnn.render.blocks import Block, Heading, Paragraph, Table
-from bpnn.render.charts import Axis, Chart, Series, curve
-from bpnn.render.page import Page
-from bpnn.render.text import figure
+from bpnn.names import LANGUAGES
+from bpnn.report.blocks import Block, Heading, Paragraph, Tabular
+from bpnn.report.charts import Axis, Chart, Series, curve
+from bpnn.report.page import Page
+from bpnn.report.result import Findings
+from bpnn.report.text import figure
 from bpnn.studies.compare.race import Quartiles, Race, Result
-from bpnn.studies.findings import Findings
-from bpnn.studies.trace.readout import deltas_at
+from bpnn.studies.trace.step import deltas_at
 
 
 @dataclass(repr=False)
@@ -72,11 +72,11 @@ def _race_blocks(race: Race, say: Language) -> list[Block]:
     return [block for block in blocks if not isinstance(block, Chart) or block.marks]
 
 
-def _table(race: Race, say: Language) -> Table:
+def _table(race: Race, say: Language) -> Tabular:
     header = ["", say("race.learning_rate"), say("race.reached"), say("race.epochs"), say("race.milliseconds")]
     header += [say("race.test_score", score=say(f"score.{key}")) for key in race.results[0].scores]
     common_rate_first = sorted(race.results, key=lambda result: result.own_rate)
-    return Table([header, *(_row(result, say) for result in common_rate_first)], left=2)
+    return Tabular([header, *(_row(result, say) for result in common_rate_first)], left=2)
 
 
 def _row(result: Result, say: Language) -> list[str | float]:

@@ -1,6 +1,8 @@
-"""Shapley values as arrays, a table and a page."""
+"""Shapley values as arrays, a table and a page. The `shap` package's plots take them, though bpnn does not need it."""
 
+import sys
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,20 +11,49 @@ import polars as pl
 from bpnn.arrays import Array
 from bpnn.data.schema import Column, Schema
 from bpnn.data.splits import sample_rows
+from bpnn.data.tables.header import unique_names
 from bpnn.forks import require_polars_threads
-from bpnn.languages import LANGUAGES
 from bpnn.messages import Language, Message
-from bpnn.render.blocks import Block, Heading, Items, Paragraph
-from bpnn.render.charts import Axis, Chart, Series
-from bpnn.render.text import figure, figures
-from bpnn.studies.explain.outputs import Output
-from bpnn.studies.explain.ranking import MOST_INPUTS, Ranking
-from bpnn.studies.explain.shap_proxy import ShapProxy
-from bpnn.studies.findings import Findings
-from bpnn.tables.header import unique_names
+from bpnn.names import LANGUAGES
+from bpnn.report.blocks import Block, Heading, Items, Paragraph
+from bpnn.report.charts import Axis, Chart, Series
+from bpnn.report.result import Findings
+from bpnn.report.text import figure, figures
+from bpnn.studies.explain.rows import MOST_INPUTS, Output, Ranking
 
 MOST_SCATTERS = 4
 MOST_POINTS = 1000
+
+
+class ShapProxy:
+    """The plots accept only instances of `shap.Explanation`, and `isinstance` believes `__class__`.
+
+    So once the user has imported `shap`, this stands in for `to_shap()`, as `unittest.mock` and `weakref` proxies do.
+    """
+
+    def to_shap(self) -> Any:
+        raise NotImplementedError
+
+    @cached_property
+    def _proxied(self) -> Any:
+        return self.to_shap()
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return getattr(sys.modules.get("shap"), "Explanation", type(self))
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or "shap" not in sys.modules:
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        return getattr(self._proxied, name)
+
+    def __getitem__(self, item: object) -> Any:
+        return self._proxied[item]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy or a pickle is of the true class."""
+        state = {name: value for name, value in vars(self).items() if name != "_proxied"}
+        return object.__new__, (type(self),), state
 
 
 @dataclass(repr=False, eq=False)

@@ -1,30 +1,44 @@
-"""`Model.importance`: how much each input matters, by several methods."""
+"""`Model.importance`: how much each input matters, by permutation (Breiman 2001), Sobol indices and the weights."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from bpnn.arrays import Array
+from bpnn.arrays import Array, known_mean
 from bpnn.data.frame import TableLike, dense
+from bpnn.data.splits import sample_rows
 from bpnn.errors import BpnnError
-from bpnn.evaluation.given_rows import given_rows
-from bpnn.evaluation.scores import defined
+from bpnn.fitting.assessment import given_rows
+from bpnn.fitting.scores import defined, ideal_values
 from bpnn.fitting.settings import Settings
 from bpnn.forks import require_polars_threads
-from bpnn.languages import LANGUAGES
 from bpnn.messages import Language, Message
+from bpnn.names import LANGUAGES
 from bpnn.predictor.fitted_model import FittedModel
 from bpnn.predictor.predictor import Predictor
-from bpnn.render.blocks import Block, Heading, Items
-from bpnn.studies.explain import sobol
-from bpnn.studies.explain.outputs import Output, choose_outputs
-from bpnn.studies.explain.permutation import permutation_by_output
-from bpnn.studies.explain.ranking import Ranking
-from bpnn.studies.explain.usual_rows import usual_rows
-from bpnn.studies.explain.weights import weights_by_output
-from bpnn.studies.findings import Findings
+from bpnn.report.blocks import Block, Heading, Items
+from bpnn.report.result import Findings
+from bpnn.studies.explain.rows import (
+    Output,
+    Ranking,
+    affordable_predictions,
+    affordable_rows,
+    choose_outputs,
+    usual_rows,
+)
+
+MOST_PERMUTED_INPUTS = 200
+MOST_ROWS = 2000
+MOST_REPEATS = 5  # a few rows are shuffled several times over
+
+BUDGETS = 5  # of an everyday study, since this one was asked for
+FEWEST_SAMPLES = 256
+MOST_SAMPLES = 16_384
+MOST_SOBOL_INPUTS = 2000  # the time grows with their square
+CORRELATED = 0.7  # beyond this, varying two inputs apart gives rows unlike any real one
 
 METHODS = ("permutation", "sobol_total", "sobol_first", "garson", "olden")  # the most telling first
 CHARTS = {
@@ -35,6 +49,103 @@ CHARTS = {
 }
 DECIMALS = 4  # that are shown; later ones are sampling noise
 Figures = dict[str, Array]  # by method: (inputs, columns of `Predictor.values`), with NaN where it says nothing
+
+
+def permutation_by_output(predictor: Predictor, raw: Array, y: Array, seed: int = 0) -> dict[int, Array]:
+    """By input: the rise in each target's or class's squared error, as a share of its variance."""
+    inputs = _inputs_to_try(predictor)
+    budget = affordable_rows(predictor, len(inputs), MOST_ROWS)
+    rows = np.resize(sample_rows(len(raw), budget), min(budget, MOST_REPEATS * len(raw)))
+    block = raw[rows]
+    truth = ideal_values(predictor.targets, y[rows])
+    variance = known_mean(np.square(truth - known_mean(truth, axis=0)), axis=0)
+    variance[variance == 0] = 1
+
+    def error(values: Array) -> Array:
+        return known_mean(np.square(predictor.values(values) - truth), axis=0) / variance
+
+    base = error(block)
+    rng = np.random.default_rng(seed)
+    rises = {}
+    for index in inputs:
+        shuffled = block.copy()
+        shuffled[:, index] = rng.permutation(block[:, index])
+        rises[index] = error(shuffled) - base
+    return rises
+
+
+def _inputs_to_try(predictor: Predictor) -> list[int]:
+    """Of a very wide table, only those with the largest first-layer weights."""
+    count = len(predictor.schema.columns)
+    if count <= MOST_PERMUTED_INPUTS:
+        return list(range(count))
+    team = predictor.leading_team
+    sizes = np.bincount(team.features.sources, abs(team.networks[0].coefs[0]).sum(axis=1), count)
+    return np.argsort(-sizes)[:MOST_PERMUTED_INPUTS].tolist()
+
+
+class SobolIndices(NamedTuple):
+    """Each is (inputs, outputs)."""
+
+    first_order: Array  # of the input alone
+    total_order: Array  # with all its interactions
+
+
+def sobol_indices(predictor: Predictor, usual: Array, seed: int) -> SobolIndices:
+    """Each input varies as it does in the `usual` rows, but independently of the others (Saltelli et al. 2010)."""
+    from scipy.stats import qmc
+
+    inputs = usual.shape[1]
+    affordable = np.clip(BUDGETS * affordable_predictions(predictor) / (inputs + 2), FEWEST_SAMPLES, MOST_SAMPLES)
+    shares = qmc.Sobol(2 * inputs, rng=seed).random_base2(int(np.log2(affordable)))
+    ascending = np.sort(usual, axis=0)
+    A, B = (np.take_along_axis(ascending, (half * len(usual)).astype(int), axis=0) for half in np.hsplit(shares, 2))
+    f_A = predictor.values(A)
+    f_B = predictor.values(B)
+    both = np.vstack([f_A, f_B])
+    variance = np.where(np.ptp(both, axis=0) > 0, both.var(axis=0), np.inf)  # what never varies has indices of 0
+    # SciPy's `sobol_indices` has these estimators, but fails on one input.
+    first_order = []
+    total_order = []
+    for index in range(inputs):
+        change = predictor.values(np.where(np.arange(inputs) == index, B, A)) - f_A
+        first_order.append(np.mean((f_B - both.mean(axis=0)) * change, axis=0) / variance)
+        total_order.append(np.mean(change**2, axis=0) / (2 * variance))
+    return SobolIndices(np.clip(first_order, 0, 1), np.clip(total_order, 0, 1))
+
+
+def has_correlated_inputs(predictor: Predictor, usual: Array) -> bool:
+    numbers = usual[:, predictor.schema.varying]
+    numbers = numbers[:, np.ptp(numbers, axis=0) > 0]  # which leaves out those with gaps too
+    if numbers.shape[1] < 2:
+        return False
+    return bool((np.triu(abs(np.corrcoef(numbers.T)), 1) > CORRELATED).any())
+
+
+class WeightImportance(NamedTuple):
+    garson: Array  # shares (Garson 1991)
+    olden: Array  # signed sums over all paths (Olden and Jackson 2002)
+
+
+def weights_by_output(predictor: Predictor) -> WeightImportance:
+    """Each is (inputs, columns of `Predictor.values`)."""
+    team = predictor.teams[0]
+    first, *others = team.networks[0].coefs
+    garson = _shares(first)
+    olden = first
+    for coefs in others:
+        garson = garson @ _shares(coefs)
+        olden = olden @ coefs
+    if len(predictor.targets.classes) == 2:  # they share one output, which rises with the second
+        garson = np.hstack([garson, garson])
+        olden = np.hstack([-olden, olden])
+    belongs = team.features.sources == np.arange(len(predictor.schema.columns))[:, None]
+    return WeightImportance(belongs @ garson, belongs @ olden)
+
+
+def _shares(coefs: Array) -> Array:
+    """Each weight's share of all those into its unit."""
+    return abs(coefs) / np.maximum(abs(coefs).sum(axis=0), np.finfo(coefs.dtype).tiny)
 
 
 @dataclass(repr=False, eq=False)
@@ -141,13 +252,13 @@ def _add_sobol(result: Importance, predictor: Predictor, usual: Array | None, se
     if usual is None:
         result.notes.append(Message("importance.no_ranges"))
         return
-    if len(result.inputs) > sobol.MOST_INPUTS:
-        result.notes.append(Message("importance.too_wide", limit=sobol.MOST_INPUTS))
+    if len(result.inputs) > MOST_SOBOL_INPUTS:
+        result.notes.append(Message("importance.too_wide", limit=MOST_SOBOL_INPUTS))
         return
-    indices = sobol.sobol_indices(predictor, usual, seed)
+    indices = sobol_indices(predictor, usual, seed)
     result.figures |= {"sobol_first": indices.first_order, "sobol_total": indices.total_order}
     result.notes.append(Message("importance.about_sobol"))
-    if sobol.has_correlated_inputs(predictor, usual):
+    if has_correlated_inputs(predictor, usual):
         result.notes.append(Message("importance.correlated"))
 
 

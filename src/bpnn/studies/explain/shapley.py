@@ -1,8 +1,12 @@
-"""`Model.explain`: Shapley values of the raw inputs, in the prediction's own units."""
+"""`Model.explain`: Shapley values of the raw inputs, in the prediction's own units.
+
+A coalition marks the inputs that take a row's own values, and not those of a usual row.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from math import comb
 from typing import Self
 
 import numpy as np
@@ -14,12 +18,12 @@ from bpnn.errors import BpnnError
 from bpnn.fitting.settings import Settings
 from bpnn.messages import Message
 from bpnn.predictor.predictor import Predictor
-from bpnn.studies.explain.budget import affordable_predictions
-from bpnn.studies.explain.coalitions import along_order, by_enumeration
 from bpnn.studies.explain.explanation import Explanation
-from bpnn.studies.explain.outputs import choose_outputs
-from bpnn.studies.explain.usual_rows import representatives, usual_rows
+from bpnn.studies.explain.rows import affordable_predictions, choose_outputs, representatives, usual_rows
 from bpnn.threads import Crew, cut
+
+# From (coalitions, inputs) marks to their (coalitions, rows, outputs) worth, above that of the empty coalition.
+Worth = Callable[[Array], Array]
 
 MOST_INPUTS = 5000  # the time grows with their square
 MOST_VALUES = 200_000_000  # 1.6 GB
@@ -32,6 +36,30 @@ MOST_USUAL_ROWS = 64
 USUAL_CELLS = 800  # so a wide table has fewer of them
 MOST_GIVEN_ROWS = 2000
 BLOCK_CELLS = 1 << 16  # of mixed rows at a time, so that a thousand rows keep several threads busy
+
+
+def by_enumeration(worth: Worth, whole: Array, inputs: int) -> Array:
+    """Exact values, (inputs, rows, outputs). `whole` is the worth of all inputs together."""
+    coalitions = (np.arange(1, 2**inputs - 1)[:, None] >> np.arange(inputs)) % 2 == 1
+    sizes = coalitions.sum(axis=1, keepdims=True)
+    # The chance that, in a random order, an input comes right after a given set of so many others.
+    chance = np.array([1 / (inputs * comb(inputs - 1, size)) for size in range(inputs)])
+    weights = np.where(coalitions, chance[sizes - 1], -chance[sizes])
+    return whole / inputs + np.einsum("ci,cro->iro", weights, worth(coalitions))
+
+
+def along_order(worth: Worth, whole: Array, order: Array) -> Array:
+    """What each input adds as they join in this order, and in its reverse (Mitchell et al. 2022).
+
+    The gains along an order add up to `whole`. The mean of both is exact if inputs act only alone or in pairs.
+    """
+    places = np.argsort(order)
+    return (_gains(worth, whole, places) + _gains(worth, whole, len(order) - 1 - places)) / 2
+
+
+def _gains(worth: Worth, whole: Array, places: Array) -> Array:
+    coalitions = places < np.arange(1, len(places))[:, None]
+    return np.diff(worth(coalitions), axis=0, prepend=0, append=whole[None])[places]
 
 
 def explain(

@@ -8,13 +8,13 @@ import polars as pl
 
 from bpnn.arrays import Array
 from bpnn.data.frame import collected
-from bpnn.data.sources import TableSource
 from bpnn.data.structure.time_order import find_moments
+from bpnn.data.tables.labels import is_id_name
+from bpnn.data.tables.reading import TableSource
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
 from bpnn.names import find_columns
 from bpnn.studies.forecast.timeline import DAY, EPOCH, Timeline, Unit
-from bpnn.tables.ids import is_id_name
 
 STEADY_SHARE = 0.9  # of a counter's steps
 STEP_ROUNDING = 0.02  # as when twelfths are written with three decimals

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bpnn.arrays import Array
-from bpnn.data.sources import TableSource, as_table
-from bpnn.engine.training.control import Control
+from bpnn.data.tables.reading import TableSource, as_table, take_hints
+from bpnn.engine.control import Control
 from bpnn.errors import BpnnError
 from bpnn.fitting.settings import Settings
 from bpnn.messages import Message
@@ -26,7 +26,6 @@ from bpnn.studies.forecast.result import Forecast, Outlook
 from bpnn.studies.forecast.seasons import find_seasons
 from bpnn.studies.forecast.trial import judge
 from bpnn.studies.forecast.zeros import find_closed
-from bpnn.tables.reading import take_hints
 
 LONGEST_HORIZON = 10_000
 MOST_SEASONS = 3

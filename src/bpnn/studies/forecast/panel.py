@@ -9,8 +9,10 @@ import polars as pl
 from bpnn.arrays import Array
 from bpnn.data.frame import Frame
 from bpnn.data.schema import refuse_huge
-from bpnn.data.sources import TableSource, as_table
 from bpnn.data.structure.roles import find_targets
+from bpnn.data.tables.hints import Hints
+from bpnn.data.tables.reading import TableSource, as_table
+from bpnn.data.tables.table import Table
 from bpnn.errors import BpnnError
 from bpnn.messages import Message, listed
 from bpnn.names import find_columns
@@ -19,8 +21,6 @@ from bpnn.studies.forecast.groups import Groups
 from bpnn.studies.forecast.placement import Placement, Rows, place_rows
 from bpnn.studies.forecast.timeline import Timeline, name_gaps
 from bpnn.studies.forecast.zeros import omits_zeros, weekly_closures
-from bpnn.tables.hints import Hints
-from bpnn.tables.table import Table
 
 MOST_COLUMNS = 50  # that act as drivers
 MOST_LEVELS = 8  # of a column of labels; rarer ones count as the commonest

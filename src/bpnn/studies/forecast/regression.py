@@ -10,7 +10,7 @@ import numpy as np
 from bpnn.arrays import Array
 from bpnn.data.dataset import REGRESSION, Dataset
 from bpnn.data.frame import Frame
-from bpnn.engine.training.control import Control
+from bpnn.engine.control import Control
 from bpnn.fitting.fit import fit_dataset
 from bpnn.fitting.settings import Settings
 from bpnn.messages import Message

@@ -7,19 +7,19 @@ import numpy as np
 import polars as pl
 
 from bpnn.arrays import Array
-from bpnn.languages import LANGUAGES
+from bpnn.data.tables.header import unique_names
 from bpnn.messages import Language, Message, listed
-from bpnn.render.blocks import Block, Heading, Items, Paragraph, Table
-from bpnn.render.charts import BLUE, GREEN, ORANGE, VERMILION, Axis, Band, Chart, Mark, Series
-from bpnn.render.formats import as_text
-from bpnn.render.page import Page
-from bpnn.render.text import digits_for
+from bpnn.names import LANGUAGES
+from bpnn.report.blocks import Block, Heading, Items, Paragraph, Tabular
+from bpnn.report.charts import BLUE, GREEN, ORANGE, VERMILION, Axis, Band, Chart, Mark, Series
+from bpnn.report.formats import as_text
+from bpnn.report.page import Page
+from bpnn.report.text import digits_for
 from bpnn.studies.forecast.clock import HOUR
 from bpnn.studies.forecast.groups import Groups
 from bpnn.studies.forecast.projection import Projection
 from bpnn.studies.forecast.timeline import Timeline, Unit
 from bpnn.studies.forecast.trial import Scores, Trial
-from bpnn.tables.header import unique_names
 
 SHOWN_HORIZONS = 6  # how much of the past a chart shows
 SHOWN_STEPS = (60, 1000)  # the limits on that
@@ -212,7 +212,7 @@ class Forecast:
             return Axis(say("forecast.hours"))
         return Axis(self._time_title(say), "linear" if self.timeline.unit is Unit.NUMBER else "dates")
 
-    def _table(self, future: Projection, shown: list[int], say: Language) -> Table:
+    def _table(self, future: Projection, shown: list[int], say: Language) -> Tabular:
         names = self.groups.names
         header = [*names.columns, self._time_title(say), say("forecast.forecast")]
         rows: list[list[object]] = [[*header, say("forecast.low", coverage=self.coverage), say("forecast.high")]]
@@ -223,7 +223,7 @@ class Forecast:
             rows += [[*own_names, str(time), *step] for time, step in zip(times, numbers, strict=True)]
         # Steps are told apart, unless they differ by next to nothing beside their intervals.
         spread = max(np.ptp(future.values[shown]), FAINTEST * np.min(future.high[shown] - future.low[shown]))
-        return Table(rows, left=1 + names.width, digits=digits_for(future.values[shown].flat, DIGITS, spread))
+        return Tabular(rows, left=1 + names.width, digits=digits_for(future.values[shown].flat, DIGITS, spread))
 
     def _blocks_by_series(self, trial: Trial, shown: list[int], say: Language) -> list[Block]:
         titles = self.groups.titles
@@ -231,7 +231,7 @@ class Forecast:
         for series in shown:
             if scores := trial.by_series[series]:
                 rows.append([titles[series], *(own["mae"] for own in scores.values())])
-        return [Paragraph(say("forecast.by_series")), Table(rows)]
+        return [Paragraph(say("forecast.by_series")), Tabular(rows)]
 
     def _time_title(self, say: Language) -> str:
         return say.show(self.time_label) if isinstance(self.time_label, Message) else self.time_label
@@ -266,4 +266,4 @@ def _test_blocks(trial: Trial, say: Language) -> list[Block]:
         shown = (scores[key] for key in SHOWN_SCORES)
         cells = [say("list.undefined") if score is None else score for score in shown]
         rows.append([say(f"forecast.{rival}"), *cells])
-    return [Paragraph(say("forecast.tested", steps=trial.values.shape[1])), Table(rows)]
+    return [Paragraph(say("forecast.tested", steps=trial.values.shape[1])), Tabular(rows)]

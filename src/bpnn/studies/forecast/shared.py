@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from bpnn.arrays import Array
-from bpnn.engine.network.network import Network
-from bpnn.engine.training.control import Control
-from bpnn.engine.training.options import Options
-from bpnn.engine.training.samples import Samples
-from bpnn.engine.training.train import train_samples
+from bpnn.engine.control import Control
+from bpnn.engine.network import Network
+from bpnn.engine.objective import Samples
+from bpnn.engine.options import Options
+from bpnn.engine.train import train_samples
 from bpnn.messages import Message
 from bpnn.studies.forecast.backtest import Backtest, Contribution
 from bpnn.studies.forecast.history import History

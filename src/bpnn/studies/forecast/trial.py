@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bpnn.arrays import Array
-from bpnn.evaluation.scores import score_numbers
+from bpnn.fitting.scores import score_numbers
 from bpnn.studies.forecast.history import carried_forward
 
 Scores = dict[str, dict[str, float | None]]  # by rival and name, as in ["naive"]["mae"]

@@ -1,17 +1,217 @@
-"""The search for the inputs that give the best prediction."""
+"""`Model.optimize`: the inputs that give the best prediction, as numbers, text and charts."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from itertools import combinations
+from typing import Self
 
 import numpy as np
+import polars as pl
 
+from bpnn.arrays import Array
+from bpnn.data.tables.header import unique_names
 from bpnn.errors import BpnnError
-from bpnn.messages import Message
-from bpnn.predictor.kept_rows import KeptRows
-from bpnn.studies.optimum.front import TradeOff, trace_front
-from bpnn.studies.optimum.problem import Problem
-from bpnn.studies.optimum.result import Optimum
-from bpnn.studies.optimum.search import Search
-from bpnn.studies.optimum.setting import Cell, Setting, named_inputs, named_values
+from bpnn.messages import Language, Message
+from bpnn.names import LANGUAGES
+from bpnn.predictor.fitted_model import KeptRows
+from bpnn.predictor.intervals import USUAL_COVERAGE
+from bpnn.report.blocks import Block, Paragraph, Tabular
+from bpnn.report.charts import Axis, Chart, Mark, Marked, Series
+from bpnn.report.formats import as_text
+from bpnn.report.page import Page
+from bpnn.report.text import digits_for, figures
+from bpnn.studies.optimum.problem import Problem, quantity
+from bpnn.studies.optimum.search import Search, TradeOff, trace_front
+
+FAR = 1.25  # radii. The corners of a Box-Behnken design lie at 1.22
+LEAST_DIGITS = 5
+LARGEST_EXACT = 2**53  # of the whole numbers that a float can hold
+
+Cell = str | float | None
+
+MARK = "*"
 
 NEAR_ENOUGH = 0.01  # standard deviations from a value to reach
+
+
+@dataclass
+class Setting:
+    """One choice of inputs, and what the model expects of it.
+
+    Attributes:
+        inputs: The value of each input.
+        predicted: Every target's prediction there, or the wanted classes' probabilities.
+        interval: The 90% interval of each, if the model has intervals.
+        far_from_data: Whether no measured row is near these inputs, so that the prediction is a guess.
+    """
+
+    inputs: dict[str, Cell]
+    predicted: dict[str, float]
+    interval: dict[str, list[float]]
+    far_from_data: bool
+
+    @classmethod
+    def at(cls, problem: Problem, raw: Array) -> Self:
+        predictor = problem.predictor
+        row = raw[None]
+        interval = {}
+        if predictor.has_intervals:
+            low, high = predictor.interval(row, USUAL_COVERAGE)
+            interval = {name: [float(low[0, k]), float(high[0, k])] for k, name in enumerate(predictor.targets.names)}
+        is_far = False
+        if footprint := predictor.footprint:
+            is_far = bool(footprint.distances(predictor.schema, row)[0] > FAR or predictor.schema.outside(row).any())
+        return cls(named_inputs(problem, raw), named_values(problem, predictor.values(row)[0]), interval, is_far)
+
+    def interval_text(self, name: str, say: Language) -> str:
+        if name not in self.interval:
+            return ""
+        low, high = figures(self.interval[name])
+        return say("list.range", low=low, high=high)
+
+
+def digits_of(settings: Sequence[Setting]) -> int:
+    """Enough to tell apart the ends of each interval, and each column's values."""
+    names = settings[0].inputs | settings[0].predicted
+    groups: list[Sequence[Cell]] = [ends for setting in settings for ends in setting.interval.values()]
+    groups += [[(setting.inputs | setting.predicted)[name] for setting in settings] for name in names]
+    return max(digits_for(group, LEAST_DIGITS) for group in groups)
+
+
+def as_frame(settings: list[Setting], *, with_predictions: bool) -> pl.DataFrame:
+    """A row for each. Inputs that are whole numbers are written as such."""
+    first = settings[0]
+    columns = [_narrowed(pl.Series([setting.inputs[name] for setting in settings])) for name in first.inputs]
+    names = list(first.inputs)
+    if with_predictions:
+        columns += [pl.Series([setting.predicted[name] for setting in settings]) for name in first.predicted]
+        names += [f"{name}_predicted" for name in first.predicted]
+    return pl.DataFrame([column.alias(name) for name, column in zip(unique_names(names), columns, strict=True)])
+
+
+def _narrowed(column: pl.Series) -> pl.Series:
+    is_whole = column.dtype.is_float() and ((column == column.round()) & (column.abs() < LARGEST_EXACT)).all()
+    return column.cast(pl.Int64) if is_whole else column
+
+
+def named_inputs(problem: Problem, raw: Array) -> dict[str, Cell]:
+    columns = problem.predictor.schema.columns
+    return {column.name: column.show(value + 0.0) for column, value in zip(columns, raw, strict=True)}  # never −0
+
+
+def named_values(problem: Problem, values: Array) -> dict[str, float]:
+    return {str(quantity(problem.predictor.targets, index)): float(values[index]) for index in problem.reported_values}
+
+
+@dataclass(repr=False)
+class Optimum(Setting):
+    """What `Model.optimize` found. With several goals, `inputs` and the like are those of the compromise.
+
+    Attributes:
+        inputs: The best value of each input.
+        predicted: Every target's prediction there, or the wanted classes' probabilities.
+        interval: The 90% interval of each, if the model has intervals.
+        far_from_data: Whether no measured row is near these inputs, so that the prediction is a guess.
+        goal: What was asked for.
+        best_measured: The inputs and targets of the best row that was measured. Empty if no rows are at hand.
+        warnings: What to beware of.
+        notes: The mixtures and whole numbers that were kept.
+        front: With several goals, the settings at which none can gain unless another loses. Otherwise empty.
+        compromise: The place in `front` of that whose worst goal comes nearest to its best.
+        quantities: What each goal is about.
+    """
+
+    goal: Message
+    best_measured: dict[str, Cell]
+    warnings: list[Message]
+    notes: list[Message] = field(default_factory=list)
+    front: list[Setting] = field(default_factory=list)
+    compromise: int | None = None
+    quantities: list[Message] = field(default_factory=list)
+
+    def to_dict(self, lang: str = "en") -> dict[str, object]:
+        """As plain values, with the words in `en` or `zh`. Each point of the `front` says if it is the `compromise`."""
+        say = LANGUAGES[lang]
+        front = [asdict(point) | {"compromise": place == self.compromise} for place, point in enumerate(self.front)]
+        return {
+            "goal": say.show(self.goal),
+            "inputs": self.inputs,
+            "predicted": self.predicted,
+            "interval": self.interval,
+            "best_measured": self.best_measured,
+            "far_from_data": self.far_from_data,
+            "warnings": [say.show(text) for text in self.warnings],
+            "notes": [say.show(text) for text in self.notes],
+            "front": front,
+        }
+
+    def to_frame(self) -> pl.DataFrame:
+        """A row of inputs and predictions for each point of the front, or one for the answer."""
+        frame = as_frame(self.front or [self], with_predictions=True)
+        if not self.front:
+            return frame
+        name = unique_names([*frame.columns, "compromise"])[-1]
+        return frame.with_columns((pl.int_range(pl.len()) == self.compromise).alias(name))
+
+    def blocks(self, lang: str = "en") -> list[Block]:
+        """The tables, charts and warnings, in `en` or `zh`."""
+        say = LANGUAGES[lang]
+        blocks: list[Block] = [Paragraph(say("optimum.heading", goal=self.goal))]
+        if self.front:
+            blocks = [Paragraph(say("optimum.front_heading", goal=self.goal)), *self._front_charts(say)]
+            blocks += [self._front_table(say), Paragraph(say("optimum.compromise_heading", mark=MARK))]
+        blocks.append(self._answer_table(say))
+        return blocks + [Paragraph(say("note.warning", text=text), "warning") for text in self.warnings]
+
+    def to_text(self, lang: str = "en") -> str:
+        """The tables, in `en` or `zh`."""
+        return as_text(self.blocks(lang))
+
+    def page(self, lang: str = "en") -> Page:
+        """The same with the front's charts. `page().save("front.html")` writes it, and `figures()` draws them."""
+        say = LANGUAGES[lang]
+        notes = " ".join(say.show(note) for note in self.notes)
+        return Page(say("optimum.page_title"), notes, self.blocks(lang), lang=say.code)
+
+    def _answer_table(self, say: Language) -> Tabular:
+        rows: list[list[Cell]] = [["", say("optimum.best"), say("optimum.interval"), say("optimum.measured")]]
+        for name, value in (self.inputs | self.predicted).items():
+            row = [name, value, self.interval_text(name, say), self.best_measured.get(name)]
+            rows.append(["" if cell is None else cell for cell in row])
+        if not self.best_measured:
+            rows = [row[:-1] for row in rows]
+        return Tabular(rows, digits=digits_of([self]))
+
+    def _front_table(self, say: Language) -> Tabular:
+        rows: list[list[Cell]] = [["", *self.predicted, *self.inputs]]
+        for place, point in enumerate(self.front):
+            remarks = [MARK] if place == self.compromise else []
+            if point.far_from_data:
+                remarks.append(say("optimum.far_mark"))
+            rows.append([" ".join(remarks), *point.predicted.values(), *point.inputs.values()])
+        return Tabular([["" if cell is None else cell for cell in row] for row in rows], digits=digits_of(self.front))
+
+    def _front_charts(self, say: Language) -> list[Chart]:
+        """One for each pair of goals."""
+        return [self._front_chart(across, up, say) for up, across in combinations(self.quantities, 2)]
+
+    def _front_chart(self, across: Message, up: Message, say: Language) -> Chart:
+        x = [point.predicted[str(across)] for point in self.front]
+        y = [point.predicted[str(up)] for point in self.front]
+        marks: list[Mark] = [
+            Series(x, y, say("optimum.front"), style="dots"),
+            Marked(self.predicted[str(across)], self.predicted[str(up)], say("optimum.compromise")),
+        ]
+        return Chart(
+            say("optimum.front_title", up=up, across=across),
+            marks,
+            Axis(say("optimum.predicted", quantity=across)),
+            Axis(say("optimum.predicted", quantity=up)),
+            name="pareto-front",
+        )
+
+    def __repr__(self) -> str:
+        return self.to_text()
 
 
 def optimize(problem: Problem, measured: KeptRows | None, *, explore: bool, seed: int) -> Optimum:

@@ -14,7 +14,7 @@ from bpnn.errors import BpnnError
 from bpnn.messages import Message
 from bpnn.names import loosely, unknown
 from bpnn.predictor.targets import Targets
-from bpnn.studies.optimum.sums import LAST_BITS
+from bpnn.studies.optimum.region import LAST_BITS
 
 LONGEST = 5000  # characters
 COMPARISONS = {"<=": "<=", "≤": "<=", ">=": ">=", "≥": ">=", "==": "=", "=": "=", "<": "<", ">": ">"}

@@ -1,26 +1,84 @@
-"""`bpnn.trace`: one step of back-propagation, spelled out for a student."""
+"""`bpnn.trace`: one step of back-propagation, spelled out; and networks that are typed in a textbook's order."""
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bpnn.arrays import Array
-from bpnn.engine.network.network import Network
-from bpnn.engine.training.options import make_options
-from bpnn.engine.training.samples import Samples, check_targets
-from bpnn.engine.training.solvers import LOSS_OPTIONS
+from bpnn.engine.network import Network
+from bpnn.engine.objective import Samples, check_targets
+from bpnn.engine.options import make_options
+from bpnn.engine.solvers import LOSS_OPTIONS
 from bpnn.errors import BpnnError, DivergenceError
-from bpnn.languages import LANGUAGES
 from bpnn.messages import Message
-from bpnn.names import unknown
-from bpnn.render.formats import as_latex, as_markdown, as_text
-from bpnn.studies.trace.chain_rule import chain_rule
-from bpnn.studies.trace.document import picture, step_blocks
-from bpnn.studies.trace.readout import Batch, by_pattern, descend, read_layers
-from bpnn.studies.trace.step import Link, Step
+from bpnn.names import LANGUAGES, unknown
+from bpnn.report.formats import as_latex, as_markdown, as_text
+from bpnn.studies.trace.document import chain_rule, picture, step_blocks
+from bpnn.studies.trace.step import Batch, Link, Step, by_pattern, descend, read_layers
+
+
+class Example(TypedDict):
+    """A network and a sample, in a form that the playground can send to its page."""
+
+    sizes: tuple[int, ...]
+    activation: str
+    weights: tuple[float, ...]
+    biases: tuple[float, ...]
+    input: tuple[float, ...]
+    target: tuple[float, ...]
+    learning_rate: float
+
+
+EXAMPLE = Example(
+    sizes=(2, 2, 2),
+    activation="logistic",
+    weights=(0.15, 0.20, 0.25, 0.30, 0.40, 0.45, 0.50, 0.55),
+    biases=(0.35, 0.60),
+    input=(0.05, 0.10),
+    target=(0.01, 0.99),
+    learning_rate=0.5,
+)
+
+
+def set_by_hand(net: Network, weights: Sequence[float] | None, biases: Sequence[float] | None) -> Network:
+    """Writes into `net`, and returns it. None leaves the weights, or the biases, as they are.
+
+    `weights` are w1, w2, ...: those into the first unit, then the next. `biases` go by unit or by layer,
+    or one serves all.
+    """
+    if weights is not None:
+        _set_weights(net, weights)
+    if biases is not None:
+        _set_biases(net, biases)
+    return net
+
+
+def _set_weights(net: Network, weights: Sequence[float]) -> None:
+    counts = [coefs.size for coefs in net.coefs]
+    if len(weights) != sum(counts):
+        raise BpnnError(Message("trace.weight_count", sizes=net.title, needed=sum(counts), given=len(weights)))
+    for coefs, part in zip(net.coefs, _by_layer(weights, counts), strict=True):
+        by_unit = coefs.T
+        by_unit[:] = part.reshape(by_unit.shape)
+
+
+def _set_biases(net: Network, biases: Sequence[float]) -> None:
+    units = net.sizes[1:]
+    if len(biases) == sum(units):
+        parts = _by_layer(biases, units)
+    elif len(biases) in (1, len(units)):
+        parts = list(np.resize(biases, len(units)))
+    else:
+        raise BpnnError(Message("trace.bias_count", layers=len(units), units=sum(units), given=len(biases)))
+    for intercepts, part in zip(net.intercepts, parts, strict=True):
+        intercepts[:] = part
+
+
+def _by_layer(values: Sequence[float], counts: Sequence[int]) -> list[Array]:
+    return np.split(np.asarray(values, float), np.cumsum(counts)[:-1])
 
 
 class Rule(NamedTuple):

@@ -1,1 +1,0 @@
-"""Layer sizes, activations, one flat weight vector, initialisers."""

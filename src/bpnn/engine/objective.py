@@ -1,0 +1,267 @@
+"""Rows to learn from, and the loss over them as a function of the weights. Solvers never see where the rows are."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+from typing import Protocol, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bpnn.arrays import Array, as_rows, as_weights, require_finite
+from bpnn.engine.control import Control, Stopped
+from bpnn.engine.kernels.evaluation import add_curvature, add_up
+from bpnn.engine.kernels.layout import LARGEST_BLOCK, SLACK, aligned_zeros
+from bpnn.engine.kernels.losses import LOSSES
+from bpnn.engine.network import THREAD_WORK, Network, Shape, layout_of
+from bpnn.engine.options import Options
+from bpnn.errors import BpnnError
+from bpnn.messages import Message
+from bpnn.threads import Crew, cut
+
+SUM_TOLERANCE = 1e-4  # how far from 1 a row of probabilities may add up, as after rounding
+
+JACOBIAN_ROWS = LARGEST_BLOCK  # how much of J exists at a time; it must hold a block
+PIECE_WORK = THREAD_WORK // 4  # weights times rows; a crew that is awake already takes smaller pieces
+MOST_PIECES = 64
+# Each piece of the curvature fills a matrix of its own, so there are few, and each has rows enough to repay that.
+MOST_CURVATURE_PIECES = 8
+CURVATURE_ROWS = 200
+CURVATURE_ROWS_PER_WEIGHT = 3
+
+
+@dataclass(frozen=True)
+class Samples:
+    """The `chosen` rows of X and Y, so that folds share one copy. Empty `weights` count each row once.
+
+    A NaN in Y is a target that was not measured, which the loss skips.
+    """
+
+    X: Array
+    Y: Array
+    weights: Array
+    chosen: Array
+
+    @classmethod
+    def checked(
+        cls, net: Network, X: ArrayLike, Y: ArrayLike, sample_weight: ArrayLike | None = None, *, gaps: bool = False
+    ) -> Self:
+        """A caller's arrays in the network's precision. Rows of zero weight are not chosen."""
+        X = as_rows(X, net.sizes[0], net.dtype, "X")
+        Y = as_rows(Y, net.sizes[-1], net.dtype, "Y")
+        if len(X) != len(Y) or not len(X):
+            raise BpnnError(Message("training.row_counts", x_rows=len(X), y_rows=len(Y)))
+        require_finite(X, "X")
+        require_finite(Y[~np.isnan(Y)] if gaps else Y, "Y")
+        if sample_weight is None:
+            return cls(X, Y, weights=np.empty(0, net.dtype), chosen=np.arange(len(X)))
+        weights = as_weights(sample_weight, len(X)).astype(net.dtype)
+        return cls(X, Y, weights, chosen=np.flatnonzero(weights))
+
+    def only(self, rows: Array) -> Self:
+        """The same arrays, with these rows chosen."""
+        return replace(self, chosen=np.ascontiguousarray(rows, np.int64))
+
+    def __len__(self) -> int:
+        return len(self.chosen)
+
+    def __sizeof__(self) -> int:
+        """Dask asks, to judge whether the rows are worth moving."""
+        return (self.X.nbytes + self.Y.nbytes) * len(self) // max(1, len(self.X)) + self.chosen.nbytes
+
+    @cached_property
+    def measured_share(self) -> float:
+        """Of the targets."""
+        return float(1 - np.isnan(self.Y).mean())
+
+    @cached_property
+    def weight(self) -> float:
+        """How many rows these count as."""
+        if not self.weights.size:
+            return len(self)
+        return float(self.weights[self.chosen].sum(dtype=np.float64))
+
+
+def check_targets(Y: Array, loss: str, output: str) -> None:
+    """Refuses a loss that does not suit the output activation or the targets."""
+    ranges = LOSSES[loss].ranges
+    if ranges is None:
+        return
+    if output not in ranges:
+        raise BpnnError(Message("training.wrong_output", loss=loss, suitable=_either(list(ranges)), output=output))
+    low, high = ranges[output]
+    least = float(np.nanmin(Y))
+    most = float(np.nanmax(Y))
+    if least < low or most > high:
+        raise BpnnError(
+            Message("training.target_range", loss=loss, output=output, low=low, high=high, least=least, most=most)
+        )
+    if output == "softmax" and not np.allclose(Y.sum(axis=1), 1, atol=SUM_TOLERANCE):
+        raise BpnnError(Message("training.not_one_hot", loss=loss))
+
+
+def _either(names: list[str]) -> Message | str:
+    """As in `tanh or logistic or softmax`."""
+    first, *rest = names
+    return Message("training.either", first=first, rest=_either(rest)) if rest else first
+
+
+class Order(IntEnum):
+    """How much to compute. Each includes those before it."""
+
+    VALUE = 0
+    GRADIENT = 1
+    CURVATURE = 2
+
+
+@dataclass(slots=True)
+class Sums:
+    """`curvature` is the upper triangle of the Gauss-Newton matrix. What was not asked for is empty."""
+
+    loss: float
+    error: float
+    gradient: Array
+    curvature: Array
+
+
+def power_of_two(count: int) -> int:
+    """The largest that does not exceed `count`, but at least 1. So many pieces share out evenly among threads."""
+    return 1 << max(0, count.bit_length() - 1)
+
+
+def total(parts: Iterable[Sums]) -> Sums:
+    """Adds partial sums in order, into the first."""
+    parts = iter(parts)
+    result = next(parts)
+    for part in parts:
+        result.loss += part.loss
+        result.error += part.error
+        result.gradient += part.gradient
+        result.curvature += part.curvature
+    return result
+
+
+class Source(Protocol):
+    """Rows, wherever they are."""
+
+    @property
+    def weight(self) -> float:
+        """How many rows these count as."""
+
+    @property
+    def measured_share(self) -> float:
+        """Of the targets."""
+
+    @property
+    def two_valued(self) -> bool:
+        """Whether the targets are classes."""
+
+    def sums(self, weights: Array, order: Order) -> Sums:
+        """The plain sums over the rows at these weights, with no penalty."""
+
+
+class LocalSource:
+    """Rows in this process. They are cut by the size of the job alone, so threads change no bit."""
+
+    def __init__(self, shape: Shape, samples: Samples, options: Options, crew: Crew, control: Control) -> None:
+        self.samples = samples
+        self.weight = samples.weight
+        self.crew = crew
+        self.control = control
+        self.layout = layout_of(shape, min(len(samples), LARGEST_BLOCK))
+        self._task = (samples.X, samples.Y, samples.weights, LOSSES.code(options.loss), options.loss_parameter)
+        self._spare_memory: list[Array] = []
+        self._no_curvature = np.empty(0)
+        size = self.layout.n_weights
+        self._pieces = self._cut(work_per_row=size, fewest_rows=LARGEST_BLOCK, most=MOST_PIECES)
+        self._curvature_pieces = self._cut(
+            work_per_row=size * size * shape.sizes[-1] // 4,
+            fewest_rows=max(CURVATURE_ROWS, CURVATURE_ROWS_PER_WEIGHT * size),
+            most=MOST_CURVATURE_PIECES,
+        )
+
+    @property
+    def measured_share(self) -> float:
+        return self.samples.measured_share
+
+    @cached_property
+    def two_valued(self) -> bool:
+        Y = self.samples.Y
+        return bool(((Y.min() == Y) | (Y.max() == Y)).all())
+
+    def _cut(self, *, work_per_row: int, fewest_rows: int, most: int) -> list[Array]:
+        rows = self.samples.chosen
+        by_work = len(rows) * work_per_row // PIECE_WORK
+        by_rows = max(2, len(rows) // fewest_rows)
+        count = power_of_two(min(most, by_rows, by_work))
+        return [rows[part] for part in cut(len(rows), count)]
+
+    def sums(self, weights: Array, order: Order) -> Sums:
+        weights = weights.astype(self.layout.dtype, copy=False)
+        pieces = self._curvature_pieces if order == Order.CURVATURE else self._pieces
+        if len(pieces) == 1:
+            result = self._piece(weights, order, pieces[0])
+        else:
+            result = total(self.crew.delegate(lambda rows: self._piece(weights, order, rows), pieces))
+        if self.control.stopped:
+            raise Stopped("interrupted")
+        return result
+
+    def _piece(self, weights: Array, order: Order, rows: Array) -> Sums:
+        layout = self.layout
+        dtype = layout.dtype
+        size = weights.size
+        try:  # asking first would race with the other threads
+            memory = self._spare_memory.pop()
+        except IndexError:
+            memory = layout.working_memory()
+        job = (layout.layers, weights, memory, layout.weights, *self._task, rows)
+        gradient = np.empty(size if order else 0, dtype)
+        loss, error = add_up[dtype](*job, gradient, self.control.halt)
+        curvature = self._no_curvature
+        if order == Order.CURVATURE:
+            pitch = layout.pitch(size + SLACK)
+            J = aligned_zeros(JACOBIAN_ROWS, pitch, dtype)
+            matrix = aligned_zeros(size, pitch, dtype)
+            add_curvature[dtype](*job, J, matrix, self.control.halt)
+            curvature = np.ascontiguousarray(matrix[:, :size], np.float64)
+        self._spare_memory.append(memory)
+        return Sums(loss, error, gradient.astype(np.float64, copy=False), curvature)
+
+
+class Objective:
+    """`scale` · (Σ loss + ½ `alpha` Σ w²), where biases bear no penalty."""
+
+    def __init__(self, net: Network, source: Source, options: Options) -> None:
+        self.source = source
+        self.shape = net.shape
+        self.split = net.split
+        self.alpha = options.alpha
+        self.scale = 1 / source.weight if options.reduction == "mean" else 1.0
+        self.evaluations = 0  # passes over the rows, of any order
+        self._size = net.weights.size
+
+    @cached_property
+    def is_weight(self) -> Array:
+        """1 for each weight and 0 for each bias."""
+        mask = np.ones(self._size)
+        for matrix in self.split(mask):
+            matrix[-1] = 0
+        return mask
+
+    def __call__(self, weights: Array, order: Order = Order.GRADIENT) -> Sums:
+        """The curvature alone is left unscaled: it is large, and its users want plain sums."""
+        sums = self.source.sums(weights, order)
+        self.evaluations += 1
+        if self.alpha:
+            pull = self.alpha * self.is_weight * weights
+            sums.loss += 0.5 * float(np.sum(pull * weights))
+            if order >= Order.GRADIENT:
+                sums.gradient += pull
+            if order == Order.CURVATURE:
+                sums.curvature[np.diag_indices(weights.size)] += self.alpha * self.is_weight
+        sums.loss *= self.scale
+        sums.error *= self.scale
+        sums.gradient *= self.scale
+        return sums

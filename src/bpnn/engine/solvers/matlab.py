@@ -1,0 +1,64 @@
+"""MATLAB's training functions, where their documented rules differ from those of our own solvers."""
+
+import numpy as np
+
+from bpnn.engine.kernels.rprop import GROW, LARGEST, SHRINK
+from bpnn.engine.solvers.base import FullBatch
+from bpnn.engine.solvers.gradient import FIRST_STEP, AdaptiveMomentum, Lbfgs, ScaledConjugateGradient
+from bpnn.engine.solvers.marquardt import BayesianRegularisation, LevenbergMarquardt
+
+
+class Trainlm(LevenbergMarquardt):
+    default_min_grad = 1e-7
+
+
+class Trainbr(BayesianRegularisation):
+    """It goes on through steps that change little."""
+
+    default_min_grad = 1e-7
+    most_idle_steps = None
+
+
+class Trainscg(ScaledConjugateGradient):
+    default_min_grad = 1e-6
+
+
+class Trainbfg(Lbfgs):
+    """L-BFGS stands in for the full matrix."""
+
+    default_min_grad = 1e-6
+
+
+class Traingdx(AdaptiveMomentum):
+    """A rise counts from the last epoch's loss."""
+
+    default_min_grad = 1e-5
+    adds_up_rises = False
+
+
+class Traingda(Traingdx):
+    """The same, without momentum."""
+
+    uses = Traingdx.uses - {"momentum"}
+
+
+class Trainrp(FullBatch):
+    """Rprop that never takes a move back: Δw = −size · sign(g)."""
+
+    kept = ("sizes", "last_signs")
+    default_min_grad = 1e-5
+
+    def begin(self) -> None:
+        self.sizes = np.full_like(self.weights, FIRST_STEP)
+        self.last_signs = np.zeros_like(self.weights)
+
+    def step(self) -> None:
+        signs = np.sign(self.here.gradient)
+        agreement = signs * self.last_signs
+        factors = np.select([agreement > 0, agreement < 0], [GROW, SHRINK], default=1.0)
+        sizes = np.minimum(factors * self.sizes, LARGEST)
+        weights = self.weights - sizes * signs
+        self.here = self.objective(weights)
+        self.weights = weights
+        self.sizes = sizes
+        self.last_signs = signs

@@ -1,1 +1,0 @@
-"""The one loop, the objective and the solvers."""

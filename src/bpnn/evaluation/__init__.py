@@ -1,1 +1,0 @@
-"""Which rows test a model, its scores, the baseline beside them, and checks for leaks."""

@@ -1,0 +1,367 @@
+"""Distillation: one network learns the ensemble's outputs on real and made-up rows (Buciluă et al. 2006).
+
+That gives a compact model; one network for a designed experiment, whose runs are too few to settle its weights; and a
+network that can go on learning, which the ensemble cannot, since it was solved for and blended on held-out rows.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from typing import Self
+
+import numpy as np
+
+from bpnn.arrays import Array, known_mean
+from bpnn.data.dataset import REGRESSION, Dataset
+from bpnn.data.frame import Matrix, dense
+from bpnn.data.schema import Schema
+from bpnn.data.splits import sample_rows
+from bpnn.engine.control import Control
+from bpnn.engine.history import History
+from bpnn.engine.network import Network
+from bpnn.engine.objective import Samples
+from bpnn.engine.options import Options
+from bpnn.engine.train import train_samples
+from bpnn.fitting.calibration import Fit, HeldOut, calibrated
+from bpnn.fitting.ensemble.descent import WORK_A_SECOND
+from bpnn.fitting.ensemble.fit import fit_ensemble
+from bpnn.fitting.ensemble.job import EFFORTS
+from bpnn.fitting.features import count_features, encode_inputs, standardised
+from bpnn.fitting.rows import default_loss
+from bpnn.fitting.settings import Settings
+from bpnn.fitting.solved.views import find_channels
+from bpnn.fitting.start import start_network
+from bpnn.messages import Message
+from bpnn.predictor.export_limits import LATEX_WEIGHTS, fits_every_export
+from bpnn.predictor.features import Features
+from bpnn.predictor.fitted_model import FittedModel
+from bpnn.predictor.link import Link
+from bpnn.predictor.predictor import Predictor
+from bpnn.threads import one_blas_thread
+
+NEIGHBOURS = 40  # with a dozen, the student is left to guess between clusters, where new rows do fall
+SEARCHED_ROWS = 2000
+BLOCK = 1000  # rows whose distances are held at once
+SWAP_CHANCE = 0.3  # for each cell
+SLIDING_SHARE = 0.5  # of the rows. The others keep to values that occur, as new rows of counts and levels will
+OVERSHOOT = 0.25  # of the way to the neighbour, by which a row may slide past either of the two
+JITTER = 0.3  # of that way, for each number by itself
+CHANNEL_JITTER = 0.03  # a rougher spectrum is like no real one, and a teacher that reads its slopes answers wildly
+
+Layers = tuple[int, ...]  # the hidden ones' sizes
+
+SIZES: list[Layers] = [(), (4,), (8, 8), (16, 16), (34, 34, 34)]
+CLOSE = 0.04  # of the teacher's squared error. A student that strays so far from it has 2% more error
+FAR = 0.5  # likewise: over a fifth more error
+UNNOTICED = 0.01  # of the variance of the teacher's outputs
+MOST_REAL_ROWS = 30_000
+FEWEST_MADE_UP_ROWS = 20_000
+MADE_UP_A_ROW = 2
+FEWEST_EXAM_ROWS = 2000
+MOST_CELLS = 10_000_000  # of the made-up rows
+EPOCHS = 300
+EPOCHS_OF_A_LINE = 30
+MOST_READ_CELLS = 1e9  # over all epochs, which many inputs make slow
+MOST_WHITENED = 2000  # features, at a cost of their cube
+WHITENING_FLOOR = 0.01  # of the mean variance, so that the faintest directions are not blown up
+NO_VARIANCE = 1e-10  # likewise of the mean
+
+SHOWN_ROWS = 400
+IMITATION_EPOCHS = 150
+
+HIDDEN = (64, 64)
+WEIGHT_DECAY = 0.1  # with less, it strays on rows unlike those it was shown, as most are when inputs are many
+STAND_IN_ROWS = 2000
+
+
+def rows_between(schema: Schema, raw: Array, count: int, rng: np.random.Generator) -> Array:
+    """Rows with the labels of real ones, whose numbers lie anywhere in their ranges."""
+    drawn = raw[rng.integers(len(raw), size=count)]
+    low, high = schema.bounds[:, schema.varying]
+    drawn[:, schema.varying] = rng.uniform(low, high, (count, len(low)))
+    return drawn
+
+
+def rows_near(schema: Schema, features: Features, raw: Array, count: int, rng: np.random.Generator) -> Array:
+    """Each real row in turn, crossed with a neighbour, after MUNGE (Buciluă et al. 2006).
+
+    It takes some of the neighbour's cells, labels and gaps among them. Its numbers and dates may slide instead,
+    and a spectrum always does.
+    """
+    X = features(raw)
+    neighbours = _nearest(X)
+    channels = _channels(features, X)
+    origins = np.arange(count) % len(raw)
+    own = raw[origins]
+    other = raw[neighbours[origins, rng.integers(neighbours.shape[1], size=count)]]
+    swapped = np.where(rng.random(own.shape) < SWAP_CHANCE, other, own)
+
+    is_channel = np.isin(np.arange(raw.shape[1]), channels)
+    jitter = np.where(is_channel, CHANNEL_JITTER, JITTER)
+    steps = rng.uniform(-OVERSHOOT, 1 + OVERSHOOT, (count, 1)) + rng.normal(0, jitter, own.shape)
+    slid = own + steps * (other - own)
+    slid = np.where(is_channel, slid, slid.clip(*schema.bounds))
+    slides = ((rng.random((count, 1)) < SLIDING_SHARE) | is_channel) & ~np.isnan(slid)
+    slides[:, schema.categories] = False
+    return np.where(slides, slid, swapped)
+
+
+def _channels(features: Features, X: Array) -> Array:
+    """The columns that make a spectrum, if any do."""
+    found = find_channels(features, X - X.mean(axis=0))
+    return features.numbers.source[found or slice(0)]
+
+
+def _nearest(X: Array) -> Array:
+    """(rows, neighbours), from among a sample of the rows. A row may be among its own."""
+    searched = sample_rows(len(X), SEARCHED_ROWS)
+    others = X[searched]
+    count = min(NEIGHBOURS, len(others))
+    half_norms = np.square(others).sum(axis=1) / 2
+    nearest = np.empty((len(X), count), np.intp)
+    for start in range(0, len(X), BLOCK):
+        block = slice(start, start + BLOCK)
+        nearest[block] = np.argpartition(half_norms - X[block] @ others.T, count - 1)[:, :count]
+    return searched[nearest]
+
+
+def fit_compact(data: Dataset, settings: Settings, control: Control) -> Fit:
+    """An interrupted job keeps the ensemble, since a half-taught network is of no use."""
+    settings = settings.sharing_time(2)
+    ensemble = fit_ensemble(data, settings, control)
+    if control.stopped or ensemble.held_out is None:
+        return ensemble
+    teacher = ensemble.predictor
+    rng = np.random.default_rng(settings.random_state)
+    with one_blas_thread():
+        lesson = Lesson.of(teacher, teacher.schema.raw(data.frame), rng, settings.n_jobs, data.is_design)
+        exam = _Exam.of(teacher, lesson.features, ensemble.held_out, rng, settings.n_jobs)
+
+    fits = partial(fits_every_export, len(teacher.schema.columns), lesson.features, targets=teacher.targets)
+    sizes = _narrowed_sizes(fits)
+    notes = ensemble.notes
+    if not sizes:
+        sizes = SIZES
+        notes.append(Message("note.too_many_inputs_to_export"))
+    students = []
+    for hidden in sizes:
+        options = lesson_options(hidden, lesson.X, default_loss(data), settings.sharing_time(len(sizes)))
+        student = lesson.teach(hidden, options, control.without_progress())
+        if control.stopped:
+            return replace(ensemble, notes=[Message("note.interrupted")])
+        students.append(student)
+        if exam.distance(student) <= CLOSE:
+            break
+    student = min(students, key=exam.distance)
+    if exam.is_failed_by(student):
+        notes.append(Message("note.compact_is_far"))
+    if data.task == REGRESSION:  # probabilities are calibrated already, being the teacher's
+        student = calibrated(student, exam.held_out_for(student), settings.random_state, control)
+    return Fit(student, data, notes, teacher=teacher, held_out=ensemble.held_out)
+
+
+def _narrowed_sizes(fits: Callable[[Layers], bool]) -> list[Layers]:
+    """Each size that can be made to fit by narrowing its first layer, which is what many inputs make costly."""
+    sizes: list[Layers] = []
+    for hidden in SIZES:
+        narrower = [(units, *hidden[1:]) for units in range(hidden[0], 0, -1)] if hidden else [hidden]
+        sizes += islice(filter(fits, narrower), 1)
+    return list(dict.fromkeys(sizes))
+
+
+def lesson_options(hidden: Layers, X: Array, loss: str, settings: Settings) -> Options:
+    """Under a time limit the epochs are fewer, so that the rate still falls to zero."""
+    epochs = EFFORTS[settings.effort].epochs * min(EPOCHS if hidden else EPOCHS_OF_A_LINE, MOST_READ_CELLS / X.size)
+    if settings.time_limit:
+        epochs = min(epochs, settings.time_limit * WORK_A_SECOND / (len(X) * LATEX_WEIGHTS))
+    return Options(
+        loss=loss,
+        schedule="cosine",
+        max_iter=math.ceil(epochs),
+        learning_rate=0.015,
+        weight_decay=0.002,
+        beta_2=0.95,
+        batch_size=128,
+        time_limit=settings.time_limit,
+        random_state=settings.random_state,
+        n_jobs=1,
+    )
+
+
+def _most_rows(teacher: Predictor) -> int:
+    return math.ceil(MOST_CELLS / count_features(teacher.schema))
+
+
+def _most_real_rows(teacher: Predictor) -> int:
+    return min(MOST_REAL_ROWS, _most_rows(teacher))
+
+
+def _made_up(
+    teacher: Predictor, features: Features, raw: Array, count: int, rng: np.random.Generator, is_design: bool
+) -> Array:
+    """A design is asked about anywhere between its levels, and any other table near its rows."""
+    if is_design:
+        return rows_between(teacher.schema, raw, count, rng)
+    return rows_near(teacher.schema, features, raw, count, rng)
+
+
+@dataclass
+class Lesson:
+    """Real and made-up rows, with the teacher's outputs. X = (features − mean) · whitening."""
+
+    teacher: Predictor
+    features: Features
+    mean: Array
+    whitening: Matrix
+    X: Array
+    Y: Array
+
+    @classmethod
+    def of(
+        cls, teacher: Predictor, raw: Matrix, rng: np.random.Generator, n_jobs: int | None, is_design: bool = False
+    ) -> Self:
+        schema = teacher.schema
+        real = dense(raw[sample_rows(raw.shape[0], _most_real_rows(teacher))])
+        answers = teacher.all_outputs(real, n_jobs)
+        features, _ = encode_inputs(schema, real, standardised(schema, raw, None), Y=answers, folds=[], dtype=float)
+        count = min(max(FEWEST_MADE_UP_ROWS, MADE_UP_A_ROW * len(real)), _most_rows(teacher))
+        made_up = _made_up(teacher, features, real, count, rng, is_design)
+        Y = np.vstack([answers, teacher.all_outputs(made_up, n_jobs)])
+
+        X = features(np.vstack([real, made_up]))
+        mean = X.mean(axis=0)
+        X -= mean
+        whitening = _whitening(X)
+        return cls(teacher, features, mean, whitening, (X @ whitening).astype(np.float32), Y.astype(np.float32))
+
+    def teach(self, hidden: Layers, options: Options, control: Control) -> Predictor:
+        """A new student. The whitening moves into its first layer."""
+        targets = self.teacher.targets
+        sizes = (self.features.width, *hidden, targets.width)
+        net = Network(sizes, "silu", targets.output, dtype=np.float32, random_state=options.random_state)
+        history = train_to_imitate(net, Samples.checked(net, self.X, self.Y), options, control)
+        net = net.astype(np.float64)
+        with one_blas_thread():
+            net.coefs[0][:] = self.whitening @ net.coefs[0]
+            net.intercepts[0][:] -= self.mean @ net.coefs[0]
+        return Predictor.of_network(self.teacher.schema, targets, self.features, net, history)
+
+
+def _whitening(centred: Array) -> Matrix:
+    """Descent is slow on inputs that move together. A direction in which no row varies gets no weight."""
+    from scipy.sparse import diags_array
+
+    if centred.shape[1] > MOST_WHITENED:
+        return diags_array(centred.any(axis=0).astype(float))
+    variances, directions = np.linalg.eigh(centred.T @ centred / len(centred))
+    usual = variances.mean() or 1.0
+    return directions * (variances > NO_VARIANCE * usual) / np.sqrt(variances + WHITENING_FLOOR * usual)
+
+
+@dataclass
+class _Exam:
+    """Made-up rows that no student is shown. Like new rows, and unlike the real ones, the teacher never saw them."""
+
+    held: HeldOut  # the teacher's. The made-up rows come from these
+    raw: Array
+    answers: Array  # the teacher's
+
+    @classmethod
+    def of(
+        cls, teacher: Predictor, features: Features, held: HeldOut, rng: np.random.Generator, n_jobs: int | None
+    ) -> Self:
+        most = _most_real_rows(teacher)
+        held = held.take(sample_rows(len(held.Y), most))
+        count = min(max(FEWEST_EXAM_ROWS, len(held.Y)), most)
+        raw = _made_up(teacher, features, dense(held.raw), count, rng, held.is_design)
+        return cls(held, raw, teacher.all_outputs(raw, n_jobs))
+
+    def _strays(self, student: Predictor) -> Array:
+        return student.all_outputs(self.raw, 1) - self.answers
+
+    def distance(self, student: Predictor) -> float:
+        """Its squared distance from the teacher, over the teacher's from the truth. Each number counts alike."""
+        over = 0 if student.targets.task == REGRESSION else None
+        strays = np.square(self._strays(student)).mean(axis=over)
+        misses = known_mean(np.square(self.held.outputs - self.held.Y), axis=over)
+        return float(np.mean(strays / np.maximum(misses, NO_VARIANCE)))
+
+    def is_failed_by(self, student: Predictor) -> bool:
+        """Beside a teacher that is all but exact, a student can be far off and still very good."""
+        is_noticed = np.square(self._strays(student)).mean() > UNNOTICED * self.answers.var(axis=0).mean()
+        return bool(is_noticed) and self.distance(student) > FAR
+
+    def held_out_for(self, student: Predictor) -> HeldOut:
+        """On a new row it misses by the teacher's miss, plus its own distance from the teacher thereabouts.
+
+        Its misses on real rows would flatter it, even on rows kept from it, since its teacher learned them.
+        """
+        return replace(self.held, outputs=self.held.outputs + self._strays(student)[: len(self.held.Y)])
+
+
+def needs_a_teacher(data: Dataset, settings: Settings) -> bool:
+    """Only if the user left the training to us."""
+    stops_early = settings.early_stopping or settings.validation_fraction
+    is_left_to_us = not (settings.training or stops_early or settings.output_activation or settings.scale is False)
+    if not is_left_to_us or settings.hidden is None or not np.size(settings.hidden):
+        return False
+    return data.is_design
+
+
+def fit_by_imitation(data: Dataset, settings: Settings, control: Control) -> Fit:
+    teacher = fit_ensemble(data, settings, control).predictor
+    start = start_network(data, settings)
+    real = dense(start.raw)
+    made_up = rows_between(start.schema, real, SHOWN_ROWS, np.random.default_rng(settings.random_state))
+    raw = np.vstack([real, made_up])
+    samples = Samples.checked(start.net, start.features(raw), teacher.outputs(raw))
+    history = train_to_imitate(start.net, samples, replace(start.options, max_iter=IMITATION_EPOCHS), control)
+    return Fit(replace(start.predictor(history), targets=teacher.targets, intervals=teacher.intervals), data)
+
+
+def train_to_imitate(net: Network, answered: Samples, options: Options, control: Control) -> History:
+    """A teacher's answers have no noise to overfit, so every epoch is meant to run."""
+    history = train_samples(net, answered, None, options, control)
+    return replace(history, stop_reason="imitated") if history.stop_reason == "max_iter" else history
+
+
+def successor_of(ensemble: FittedModel, data: Dataset, settings: Settings, control: Control) -> Predictor:
+    """It imitates the ensemble around the old rows, and around the new `data`, whose answers it is not yet shown."""
+    teacher = ensemble.predictor
+    old = _old_rows(ensemble, settings.random_state)
+    new = dense(teacher.schema.raw(data.frame)[sample_rows(len(data), len(old))])
+    with one_blas_thread():
+        rng = np.random.default_rng(settings.random_state)
+        lesson = Lesson.of(teacher, np.vstack([old, new]), rng, settings.n_jobs)
+    if data.task == REGRESSION and settings.link is None:
+        lesson = _straightened(lesson)
+    options = replace(lesson_options(HIDDEN, lesson.X, default_loss(data), settings), weight_decay=WEIGHT_DECAY)
+    student = lesson.teach(HIDDEN, options, control.without_progress())
+    if control.stopped:  # a half-taught network must not replace the ensemble
+        raise KeyboardInterrupt
+    student.teams[0].history = History(options.solver)  # the lesson's losses are not on the user's rows
+    return replace(student, whereabouts=teacher.whereabouts)
+
+
+def _old_rows(ensemble: FittedModel, seed: int) -> Array:
+    """A model that was pickled has lost its rows, but knows their whereabouts."""
+    if ensemble.landmarks is not None:
+        return ensemble.landmarks.raw
+    footprint = ensemble.predictor.footprint
+    assert footprint is not None
+    return footprint.draw(ensemble.predictor.schema, STAND_IN_ROWS, seed)
+
+
+def _straightened(lesson: Lesson) -> Lesson:
+    """Without any curve that the ensemble chose, since later targets may be 0 where it took logarithms."""
+    targets = lesson.teacher.targets
+    if not targets.link.bends:
+        return lesson
+    values = targets.link.decode(lesson.Y.astype(np.float64))
+    spread = values.std(axis=0)
+    link = Link(values.mean(axis=0), np.where(spread > 0, spread, 1.0), targets.link.low, targets.link.high)
+    link.among_data = targets.link.among_data
+    teacher = replace(lesson.teacher, targets=replace(targets, link=link))
+    return replace(lesson, teacher=teacher, Y=link.encode(values).astype(np.float32))

@@ -1,1 +1,0 @@
-"""Learning a network's `Features` from the training rows."""

@@ -1,1 +1,0 @@
-"""Fitting one network, as the user set it up."""

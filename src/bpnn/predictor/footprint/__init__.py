@@ -1,1 +1,0 @@
-"""Where the training rows lay, summed up so that a model need not hold them."""

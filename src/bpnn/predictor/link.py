@@ -1,0 +1,195 @@
+"""The target link: encoding, decoding and the limits of numeric targets, and the curves on which one may be learned."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple, Protocol, Self
+
+import numpy as np
+
+from bpnn.arrays import Array
+
+LEAST_RATIO = 10  # of the 95th percentile to the 5th
+LARGEST_POWER = 700  # whose exponential is finite
+LARGEST_MISS = 3  # standard deviations; one wild miss must not raise every prediction
+
+OVERHANG = 0.01  # of the range, by which the curve passes each limit, so that values at a limit have a finite logit
+END = 0.1  # of the range
+LEAST_SHARE_AT_ENDS = 0.25  # of the rows; evenly spread values have 0.2
+
+FARTHEST = 20  # standard deviations at which a value lies that its curve cannot give
+
+
+class Anchor(NamedTuple):
+    """Where a curve lies among a target's values: y = origin + span · function(v)."""
+
+    origin: float
+    span: float
+
+
+class Curve(Protocol):
+    @property
+    def function(self) -> str:
+        """By the name under which networks and exports know it."""
+
+    def apply(self, v: Array) -> Array: ...
+
+    def invert(self, share: Array) -> Array:
+        """Finite even for values that the function cannot give."""
+
+    def anchor(self, y: Array, low: float, high: float) -> Anchor | None:
+        """For a target with these values and limits. None if the curve cannot hold them."""
+
+    def looks_useful(self, y: Array) -> bool:
+        """Whether it is worth a trial."""
+
+    def shift_to_mean(self, misses: Array) -> float:
+        """What to add to v, given its held-out misses, so that predictions are means and not medians."""
+
+
+class Log:
+    function = "exp"
+
+    def apply(self, v: Array) -> Array:
+        return np.exp(np.minimum(v, LARGEST_POWER))
+
+    def invert(self, share: Array) -> Array:
+        return np.log(np.maximum(share, np.finfo(float).tiny))
+
+    def anchor(self, y: Array, low: float, high: float) -> Anchor | None:
+        return Anchor(origin=0.0, span=1.0) if not (y <= 0).any() else None
+
+    def looks_useful(self, y: Array) -> bool:
+        small, large = np.quantile(y, [0.05, 0.95])
+        return bool(large > LEAST_RATIO * small)
+
+    def shift_to_mean(self, misses: Array) -> float:
+        """The smearing estimate of Duan (1983)."""
+        known = misses[~np.isnan(misses)]
+        return float(np.log(np.mean(np.exp(np.minimum(known, LARGEST_MISS * known.std()))))) if len(known) else 0.0
+
+
+class Logit:
+    function = "logistic"
+
+    def apply(self, v: Array) -> Array:
+        return 0.5 + 0.5 * np.tanh(v / 2)
+
+    def invert(self, share: Array) -> Array:
+        inside = np.clip(share, OVERHANG / 2, 1 - OVERHANG / 2)
+        return np.log(inside / (1 - inside))
+
+    def anchor(self, y: Array, low: float, high: float) -> Anchor | None:
+        span = high - low
+        if not np.isfinite(span):
+            return None
+        return Anchor(origin=low - OVERHANG * span, span=span * (1 + 2 * OVERHANG))
+
+    def looks_useful(self, y: Array) -> bool:
+        near = END * np.ptp(y)
+        return bool(np.mean((y < y.min() + near) | (y > y.max() - near)) > LEAST_SHARE_AT_ENDS)
+
+    def shift_to_mean(self, misses: Array) -> float:
+        return 0.0  # the gap between the two changes its sign half way up, so no one shift would close it
+
+
+CURVES: dict[str, Curve] = {"log": Log(), "logit": Logit()}
+
+
+class Bounds(NamedTuple):
+    low: Array
+    high: Array
+
+
+@dataclass(frozen=True)
+class Bend:
+    """One target's curve, and where it is anchored."""
+
+    target: int
+    curve: str
+    origin: float
+    span: float
+    shift: float = 0.0  # moves a prediction from the median to the mean, before the curve
+
+    def apply(self, values: Array) -> Array:
+        return self.origin + self.span * CURVES[self.curve].apply(values)
+
+    def invert(self, y: Array) -> Array:
+        return CURVES[self.curve].invert((y - self.origin) / self.span)
+
+
+@dataclass
+class Link:
+    """An output is scaled and shifted, then follows its target's bend if there is one, and is held to its limits.
+
+    Each array has an entry for each target.
+    """
+
+    center: Array
+    scale: Array
+    low: Array
+    high: Array
+    bends: list[Bend] = field(default_factory=list)
+    among_data: Bounds | None = None  # narrower limits, for rows whose inputs all lie within their measured ranges
+
+    @classmethod
+    def linear(cls, center: Array, scale: Array) -> Self:
+        """With no bend and no limit."""
+        return cls(center, scale, low=np.full(len(center), -np.inf), high=np.full(len(center), np.inf))
+
+    @classmethod
+    def identity(cls, width: int) -> Self:
+        return cls.linear(np.zeros(width), np.ones(width))
+
+    @cached_property
+    def has_limits(self) -> bool:
+        return bool(np.isfinite([self.low, self.high]).any())
+
+    def straighten(self, y: Array) -> Array:
+        """(rows, targets) in the user's units, on their curves' scales."""
+        if not self.bends:
+            return y
+        straight = y.astype(np.float64)
+        for bend in self.bends:
+            straight[:, bend.target] = bend.invert(straight[:, bend.target])
+        return straight
+
+    def encode(self, y: Array) -> Array:
+        """(rows, targets) in the user's units, as a network should give them."""
+        outputs = (self.straighten(y) - self.center) / self.scale
+        for bend in self.bends:
+            outputs[:, bend.target] = outputs[:, bend.target].clip(-FARTHEST, FARTHEST)
+        return outputs
+
+    def decode(self, outputs: Array, *, shifted: bool = True) -> Array:
+        """A network's outputs in the user's units."""
+        values = outputs * self.scale + self.center
+        for bend in self.bends:
+            shift = bend.shift if shifted else 0.0
+            values[:, bend.target] = bend.apply(values[:, bend.target] + shift)
+        if self.has_limits:
+            np.maximum(values, self.low, out=values)
+            np.minimum(values, self.high, out=values)
+        return values
+
+    def bounds(self, outputs: Array, half_width: Array) -> Bounds:
+        """An interval in the user's units, which holds the prediction. A bend or a limit makes it lopsided."""
+        low = self.decode(outputs - half_width, shifted=False)
+        high = self.decode(outputs + half_width, shifted=False)
+        if not self.bends:
+            return Bounds(low, high)
+        values = self.decode(outputs)
+        return Bounds(np.minimum(low, values), np.maximum(high, values))
+
+    def aimed_at_means(self, misses: Array) -> Self:
+        """With the shifts that these held-out misses call for: encoded targets less outputs."""
+        straight = misses * self.scale
+        bends = [replace(bend, shift=CURVES[bend.curve].shift_to_mean(straight[:, bend.target])) for bend in self.bends]
+        return replace(self, bends=bends)
+
+    @property
+    def typical_step(self) -> Array:
+        """How much each target changes, in the user's units, over one unit of its output near the centre."""
+        free = Link.linear(self.center, self.scale)
+        free.bends = self.bends
+        below, above = free.decode(np.outer([-0.5, 0.5], np.ones(len(self.scale))))
+        return above - below

@@ -1,0 +1,95 @@
+"""Blocks as one HTML file that works offline and can fetch nothing."""
+
+import html
+import re
+from dataclasses import dataclass
+from importlib.util import find_spec
+from itertools import count, groupby
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bpnn.files import PathLike, read_file, write_file
+from bpnn.report.blocks import Block, Chart
+from bpnn.report.text import figure
+from bpnn.report.to_plotly import to_plotly
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+LONGEST_NAME = 60  # letters, of up to four bytes each; file systems allow 255 bytes
+
+
+@dataclass(repr=False)
+class Page:
+    """A report. `save` writes it to a file, and a notebook shows it in place.
+
+    `title` and `subtitle` head the page, `blocks` are its contents, and `lang` is the code of their language.
+    The command line sets `job`, by which it knows its own earlier pages.
+    """
+
+    title: str
+    subtitle: str
+    blocks: list[Block]
+    lang: str = "en"
+    job: str | None = None
+
+    @property
+    def html(self) -> str:
+        """The whole page, with its styles and scripts inside it."""
+        from jinja2 import Environment, FileSystemLoader
+
+        loader = FileSystemLoader(Path(__file__).parent)
+        templates = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+        templates.filters["figure"] = figure
+        templates.filters["plotly"] = to_plotly
+        # Neighbouring charts share a grid, so the template takes runs of one kind of block.
+        runs = [(kind.__name__, list(run)) for kind, run in groupby(self.blocks, type)]
+        has_charts = any(isinstance(block, Chart) for block in self.blocks)
+        plotly = _plotly_script() if has_charts else ""
+        return templates.get_template("page.html").render(page=self, runs=runs, plotly=plotly)
+
+    def save(self, path: PathLike) -> None:
+        """Writes the page to `path`, replacing any file there."""
+        write_file(path, self.html)
+
+    def charts(self) -> dict[str, Chart]:
+        """Each chart as plain data, under a name of its own that suits a file on any system."""
+        named: dict[str, Chart] = {}
+        for block in self.blocks:
+            if isinstance(block, Chart):
+                stem = re.sub(r"\W+", "-", (block.name or block.title).casefold())[:LONGEST_NAME].strip("-") or "chart"
+                candidates = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+                named[next(name for name in candidates if name not in named)] = block
+        return named
+
+    def figures(self) -> dict[str, "Figure"]:
+        """Each chart as a new Matplotlib figure, by name, to restyle and save.
+
+        Example:
+            >>> figure = page.figures()["learning-curve"]
+            >>> figure.axes[0].set_ylabel("mean squared error")
+            >>> figure.savefig("curve.pdf")
+        """
+        from bpnn.report.to_matplotlib import to_matplotlib
+
+        return {name: to_matplotlib(chart) for name, chart in self.charts().items()}
+
+    def _repr_html_(self) -> str:
+        return f'<iframe srcdoc="{html.escape(self.html)}" style="width: 100%; height: 80vh; border: 0"></iframe>'
+
+    def __repr__(self) -> str:
+        return f"Page({self.title!r}); `.save('name.html')` writes it"
+
+
+def job_of_page(path: PathLike) -> str | None:
+    """The `job` of a saved page. Any other file has none."""
+    mark = re.search(rb'<meta name="bpnn-job" content="(\w+)">', read_file(path, most=1000))
+    return mark[1].decode() if mark else None
+
+
+def _plotly_script() -> str:
+    """Found without importing Plotly, which is slow."""
+    spec = find_spec("plotly")
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError("No module named 'plotly'", name="plotly")
+    return (Path(spec.origin).parent / "package_data" / "plotly.min.js").read_text("utf-8")

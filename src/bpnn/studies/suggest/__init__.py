@@ -1,1 +1,0 @@
-"""Which experiments should be run next?"""
