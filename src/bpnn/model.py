@@ -24,6 +24,7 @@ from bpnn.predictor.fitted_model import KeptRows, Origin, ReadsNewRows
 from bpnn.predictor.intervals import USUAL_COVERAGE
 from bpnn.predictor.raw_weights import only_network, raw_network, set_raw_weights
 from bpnn.predictor.testing import PartName, scores_to_dict
+from bpnn.report.result import recorded
 
 if TYPE_CHECKING:
     from bpnn.data.tables.reading import TableSource
@@ -177,6 +178,7 @@ class Model(ReadsNewRows, PassesForEstimator):
         file = Path(X).name if isinstance(X, str | OsPathLike) else None
         return report_on_rows(self, self._converted(X, with_targets=True), y, LANGUAGES[lang], file)
 
+    @recorded
     def score(self, X: "TableSource", y: ArrayLike | None = None) -> "Score":
         """Tests the model on new labelled rows, beside its original scores, and says which inputs have drifted.
 
@@ -191,6 +193,7 @@ class Model(ReadsNewRows, PassesForEstimator):
 
         return Score.of(check_up(self, self._samples(X), y))
 
+    @recorded
     def explain(
         self,
         X: "TableSource",
@@ -212,6 +215,7 @@ class Model(ReadsNewRows, PassesForEstimator):
         usual = None if background is None else self.raw(background)
         return explain(self.predictor, self.raw(X), target, usual, random_state)
 
+    @recorded
     def surface(self, first: str, second: str, X: "TableSource" = None, target: Label | None = None) -> "Surface":
         """The mean prediction over two inputs, with a contour map and a 3-D surface.
 
@@ -225,6 +229,7 @@ class Model(ReadsNewRows, PassesForEstimator):
 
         return surface(self, [first, second], None if X is None else self.raw(X), target)
 
+    @recorded
     def importance(self, X: "TableSource" = None, y: ArrayLike | None = None, random_state: int = 0) -> "Importance":
         """How much each input matters to each target: by permutation, Garson's and Olden's methods, and Sobol's.
 
@@ -237,6 +242,7 @@ class Model(ReadsNewRows, PassesForEstimator):
 
         return importance(self, None if X is None else self._samples(X), y, random_state)
 
+    @recorded
     def optimize(
         self,
         maximize: "Wanted" = None,
@@ -284,6 +290,7 @@ class Model(ReadsNewRows, PassesForEstimator):
         measured = self.landmarks if data is None else self._measured_rows(self._samples(data))
         return optimize(problem, measured, explore=explore, seed=random_state)
 
+    @recorded
     def suggest(
         self,
         data: "TableSource" = None,
@@ -350,6 +357,7 @@ class Model(ReadsNewRows, PassesForEstimator):
         structure = Structure.of_dataset(replace(data, frame=Frame(rows.raw)), overrides, joins_replicates=False)
         return KeptRows.of(self.predictor, replace(structure.without_outliers(), frame=data.frame).only_counted())
 
+    @recorded
     def trace(self, x: Any, target: Any, learning_rate: float = 0.5, **options: Any) -> "Trace":
         """`bpnn.trace` on the one network. It shows the scaled values that the network works on.
 

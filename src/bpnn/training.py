@@ -22,13 +22,14 @@ from bpnn.data.tables.table import Table
 from bpnn.engine.control import Control, watched_control
 from bpnn.errors import BpnnError
 from bpnn.fitting.assessment import Assessment, Part, assess
-from bpnn.fitting.request import Problem, Request
+from bpnn.fitting.request import FIT_OPTIONS, Problem, Request
 from bpnn.fitting.scores import score
 from bpnn.fitting.split import plan_split
 from bpnn.messages import Message, listed
 from bpnn.model import Model
 from bpnn.model_report.evidence import Evidence
 from bpnn.names import find_columns
+from bpnn.options import documenting
 from bpnn.predictor.fitted_model import KeptRows
 from bpnn.predictor.support import Footprint
 from bpnn.predictor.testing import PartName
@@ -87,6 +88,7 @@ class Outcome:
         return pl.DataFrame(columns)
 
 
+@documenting(FIT_OPTIONS)
 def fit(table: TableSource, target: TargetChoice | None = None, *, verbose: bool = False, **options: Any) -> Model:
     """What `bpnn train` does: reads a table, fits a model, and scores it on rows that it has not seen.
 
@@ -98,38 +100,7 @@ def fit(table: TableSource, target: TargetChoice | None = None, *, verbose: bool
         target: The column or columns to predict, by name or by position from 1. By default the last that
             has a heading and values.
         verbose: Print the progress at each tenth of the job, and then what was trained.
-
-    Keyword Args:
-        task: `regression` or `classification`. By default as the target suggests.
-        test: The share of rows to test on, or a table of test rows. By default 0.2, or under 200 rows
-            5-fold cross-validation.
-        cv: Score by this many folds of cross-validation. The model then learns from all rows.
-        group: A column whose rows stay together in every split.
-        time: The column that orders the rows in time, `rows` for their own order, or `none`. The test rows are
-            then the latest. By default as the table suggests.
-        refit: After testing, train the saved model on all rows.
-        effort: `fast`, `normal` or `best`, for the ensemble.
-        compact: Keep one small network that imitates the ensemble, in its place.
-        time_limit: Seconds of training.
-        class_weight: `balanced`, or a factor for each class.
-        threshold: With two classes, the probability from which the positive one is named. By default 0.5,
-            or for a rare class the one with the best expected F1.
-        cost: In place of a threshold: how many false alarms one missed case is worth.
-        positive: The class that is flagged, and has an average precision. By default the rare one.
-        link: The scale on which numbers are learned: `identity`, `log` or `logit`, for all targets or in
-            a dict by name. By default whichever does best on held-out rows.
-        limits: What predictions and intervals keep within: `(low, high)` with None for an open end, or
-            "none"; for all targets or in a dict by name. By default those that the data plainly has.
-        keep_outliers: Let the ensemble learn even from a cell that looks like a mistake.
-        keep_rows: Save some rows with the model, for `optimize` to show the best measured one.
-        random_state: The seed; 0 by default, so a call repeats its result.
-        n_jobs: Threads. By default all cores.
-        hidden: One network's layer sizes, as in `(10, 5)`, or a `range` of sizes to choose from.
-        activation, output_activation, steepness, init, dtype: As for `bpnn.Network`.
-        scale: False turns off one network's scaling of inputs and targets.
-        early_stopping, validation_fraction: Whether to hold out rows to stop one network on, and their share.
-        solver, loss, learning_rate, max_iter, ...: As for `bpnn.train`.
-        sheet, header, missing, ignore, ...: As for `bpnn.read_table`.
+        **options: Any of those below.
 
     Returns:
         The model. Its `scores` are the test's.
@@ -157,7 +128,7 @@ def train_table(table: Table, request: Request, control: Control) -> Outcome:
         test, repeated = _test_rows(problem, request)
         if repeated:
             notes.append(Message("note.test_repeats", count=repeated))
-    plan = plan_split(problem.structure, request.test, request.settings.random_state)
+    plan = plan_split(problem.structure, request.test_choice, request.settings.random_state)
     assessment = assess(problem.structure, request.settings, plan, control, test)
     assessment.testing.warnings += _warnings_of_outliers(problem, assessment, plan.final)
     sound = problem.structure.without_outliers()

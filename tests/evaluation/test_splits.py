@@ -14,7 +14,7 @@ from bpnn.fitting.request import Request
 
 def planned(frame, **options):
     structure = structure_of(frame, **options)
-    return structure, split.plan_split(structure, Request.of(**options).test, 0)
+    return structure, split.plan_split(structure, Request.of(**options).test_choice, 0)
 
 
 def are_apart(test, keys):

@@ -11,6 +11,7 @@ import pytest
 import bpnn
 from bpnn.messages import ENGLISH, Message, listed
 from bpnn.names import LANGUAGES
+from bpnn.playground.table.training import FORM_OPTIONS
 
 SOURCE = Path(bpnn.__file__).parent
 
@@ -44,6 +45,9 @@ def test_every_template_is_used():
     """Some keys are put together from a section and a word, so only the word is looked for."""
     text = "".join(path.read_text("utf-8") for path in SOURCE.rglob("*.*") if path.suffix in (".py", ".js", ".html"))
     words = {*re.findall(r"\w+", text), *re.findall(r"[\w-]+", text)}
+    labels = {f"table_{name}" for name in FORM_OPTIONS}
+    assert {f"playground.{label}" for label in labels} <= ENGLISH.templates.keys()
+    words |= labels
     assert [key for key in ENGLISH.templates if words.isdisjoint({(word := key.split(".")[1]), word[:-1]})] == []
 
 

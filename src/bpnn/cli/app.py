@@ -15,6 +15,7 @@ from bpnn import __version__
 from bpnn.cli.main import INTERRUPTED
 from bpnn.errors import BpnnError, BpnnWarning
 from bpnn.messages import ENGLISH, Language, Message
+from bpnn.options import OTHER_TOOLS, flag
 
 COMMANDS = {
     "train": "Fit a model to a table, score it on unseen rows, and save it with a report.",
@@ -31,7 +32,6 @@ COMMANDS = {
     "compare": "Set bpnn against other methods, or race error functions and solvers.",
     "play": "Open the playground in a browser.",
 }
-OTHER_TOOLS = {"--epochs": "--max-iter", "--lr": "--learning-rate"}  # their names for our options
 BAD_INPUT = 2
 
 
@@ -84,8 +84,8 @@ def _make_app(asked: str) -> typer.Typer:
 
 
 def _usage_error(error: typer.TyperException, asked: str) -> Message:
-    if ours := OTHER_TOOLS.get(getattr(error, "option_name", "")):
-        error.possibilities = [ours]  # type: ignore[attr-defined]
+    if ours := OTHER_TOOLS.get(getattr(error, "option_name", "").removeprefix("--")):
+        error.possibilities = [flag(ours)]  # type: ignore[attr-defined]
     command = f"bpnn {asked}" if asked in COMMANDS else "bpnn"
     return Message("cli.usage", reason=error.format_message(), command=command)
 

@@ -6,27 +6,24 @@ from typing import Annotated
 
 import typer
 
-from bpnn.cli.options import READING, Given, Json, Lang, ModelFile, Seed, typed, with_options
-from bpnn.cli.output import (
-    Figures,
-    check_figures,
-    check_outputs,
-    note,
-    print_csv,
-    print_json,
-    protect_training_table,
-    write_figures,
+from bpnn.cli.options import (
+    Given,
+    ModelFile,
+    Seed,
+    typed,
+    with_options,
 )
+from bpnn.cli.output import Outputs, note, with_outputs
+from bpnn.data.tables.hints import FILE_OPTIONS
 from bpnn.data.tables.reading import make_hints, read
 from bpnn.data.tables.table import Table
-from bpnn.data.tables.writing import FORMATS, beside, format_of, write_bytes
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
-from bpnn.model import load
-from bpnn.report.result import Findings
+from bpnn.report.result import Result
 
 
-@with_options(reading=("Reading the files", READING))
+@with_options(reading=FILE_OPTIONS)
+@with_outputs
 def command(
     model: ModelFile,
     file: Annotated[
@@ -46,15 +43,9 @@ def command(
     surface: Annotated[
         tuple[str, str] | None, typer.Option(metavar="COL COL", help="Map the prediction over two inputs instead.")
     ] = None,
-    out: Annotated[
-        Path | None, typer.Option(help="A .csv, .tsv, .xlsx or .parquet file. Default: standard output.")
-    ] = None,
-    report: Annotated[Path | None, typer.Option(help="A page of charts to write, as in why.html.")] = None,
-    figures: Figures = None,
     seed: Seed = 0,
-    lang: Lang = "en",
-    as_json: Json = False,
     *,
+    outputs: Outputs,
     reading: Given,
 ) -> None:
     """These Shapley values and the base add up to the prediction. They are written beside the rows' own columns."""
@@ -66,48 +57,35 @@ def command(
         raise BpnnError(Message("explain.needs_file"))
     if file is None and (idle := typed(**reading)):
         raise BpnnError(Message("cli.needs_table", options=idle))
-    check_outputs([out, report], [model, file, background])
-    check_figures(figures, [out, report])
-    kind = format_of(out) if out else "csv"
-    fitted = load(model)
-    protect_training_table(fitted, out, report)
+    outputs.check(model, file, background)
+    fitted = outputs.load(model)
     hints = make_hints(reading)
 
-    result: Findings
     if surface:
         rows = read(file, fitted.hints(hints)) if file else None
-        result = grid = fitted.surface(*surface, rows, target)
-        if out:
-            write_bytes(out, FORMATS[kind](grid.to_frame()))
-        elif not as_json:
-            print_csv(FORMATS[kind](grid.to_frame()))
+        _deliver_table(fitted.surface(*surface, rows, target), outputs)
     elif file and not importance:
         table = read(file, fitted.hints(hints))
-        note(table.notes, lang)
+        note(table.notes, outputs.lang)
         if row:
             table = _only_row(table, row)
         usual = read(background, fitted.hints(hints)) if background else None
-        result = explanation = fitted.explain(table, target, background=usual, random_state=seed)
-        if out:
-            write_bytes(out, beside(table, explanation.to_frame(), kind))
-        elif not as_json:
-            note(explanation.notes, lang)
-            print_csv(beside(table, explanation.to_frame(), kind))
+        explanation = fitted.explain(table, target, background=usual, random_state=seed)
+        explanation.own_rows = table
+        if not (outputs.out or outputs.as_json):
+            note(explanation.notes, outputs.lang)
+        _deliver_table(explanation, outputs)
     else:
         samples = fitted.read_samples(file, hints) if file else None
-        result = ranks = fitted.importance(samples, random_state=seed)
-        if out:
-            write_bytes(out, FORMATS[kind](ranks.to_frame()))
+        outputs.deliver(fitted.importance(samples, random_state=seed))
 
-    if report:
-        result.page(lang).save(report)
-    if as_json:
-        print_json(result.to_dict(lang))
-    elif out or importance:
-        print(result.to_text(lang), flush=True)
-    note([Message("cli.wrote", path=str(path)) for path in (out, report) if path], lang)
-    if figures:
-        write_figures(result.page(lang), figures, lang)
+
+def _deliver_table(result: Result, outputs: Outputs) -> None:
+    """The table is printed, or if it goes to a file, its summary."""
+    if outputs.out:
+        outputs.deliver(result)
+    else:
+        outputs.deliver_rows(result)
 
 
 def _only_row(table: Table, row: int) -> Table:

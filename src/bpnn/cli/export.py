@@ -7,8 +7,8 @@ from zipfile import BadZipFile, ZipFile
 
 import typer
 
-from bpnn.cli.options import Lang, ModelFile
-from bpnn.cli.output import check_outputs, free_name, note, protect_training_table
+from bpnn.cli.options import Json, Lang, ModelFile
+from bpnn.cli.output import check_outputs, free_name, note, print_json, protect_training_table
 from bpnn.errors import BpnnError
 from bpnn.export import FORMATS
 from bpnn.export.source_code import usual_stem
@@ -29,6 +29,7 @@ def command(
     ] = None,
     out: Annotated[Path | None, typer.Option(help="Default: the model's name with the format's ending.")] = None,
     lang: Lang = "en",
+    as_json: Json = False,
 ) -> None:
     """The result takes raw inputs, and answers in your own units or labels."""
     if out and not to:
@@ -44,6 +45,8 @@ def command(
         protect_training_table(fitted, out)
     fitted.export(to, out)
     note([Message("cli.wrote", path=str(out))], lang)
+    if as_json:
+        print_json({"format": FORMATS.resolve(to), "path": str(out)})
 
 
 def _is_export(path: Path) -> bool:

@@ -5,12 +5,13 @@ from typing import Annotated
 
 import typer
 
-from bpnn.cli.model_summary import model_json, model_text
 from bpnn.cli.options import Json, Lang
 from bpnn.cli.output import check_outputs, model_name, note, print_json
 from bpnn.messages import Message
 from bpnn.model import import_matlab
+from bpnn.model_report.summary import ModelSummary, model_blocks
 from bpnn.names import LANGUAGES
+from bpnn.report.formats import as_text
 
 
 def _names(text: str | None) -> list[str] | None:
@@ -47,7 +48,7 @@ def command(
     out = out or model_name(Path(f"{file.stem}.bpnn"), model, file, lang)
     model.save(out)
     if as_json:
-        print_json(model_json(model, LANGUAGES[lang]) | {"model": str(out)})
+        print_json(ModelSummary(model).to_dict(lang) | {"model": str(out)})
     else:
-        print(model_text(model, LANGUAGES[lang]), end="", flush=True)
+        print(as_text(model_blocks(model, LANGUAGES[lang])), end="", flush=True)
     note([Message("cli.saved", path=str(out))], lang)

@@ -2,11 +2,11 @@
 
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import typer
 
@@ -14,6 +14,7 @@ from bpnn.engine.control import Executor
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
 from bpnn.names import LANGUAGES
+from bpnn.options import Declared, Option, flag
 
 
 def _choose_language(context: typer.Context, name: str) -> str:
@@ -46,59 +47,43 @@ Targets = Annotated[
 ]
 
 
-class Option(NamedTuple):
-    kind: Any  # its type
-    help: str
-
-
-Group = dict[str, Option]
-Given = dict[str, Any]  # those of a group's options that the user typed
-READING: Group = {
-    "sheet": Option(str, "The sheet's name or position; for a .mat file, the variables, as in P,T."),
-    "header": Option(int, "The header's line, from 1; 0 for none."),
-    "encoding": Option(str, "Such as utf-8, gb18030 or shift-jis."),
-    "separator": Option(str, "One character, tab or space."),
-    "decimal": Option(str, "The decimal mark: . or ,"),
-    "dates": Option(str, "The order in 01/02/2020: dmy, mdy or ymd."),
-    "missing": Option(list[str], "Another mark for a gap; none keeps codes such as -9999 as numbers."),
-}
-COLUMNS: Group = {
-    "ignore": Option(list[str], "A column to leave out."),
-    "categorical": Option(list[str], "A column to take as labels."),
-    "numeric": Option(list[str], "A column to take as numbers."),
-}
+Given = dict[str, Any]  # those of some options that the user typed, as Python would give them
 Command = Callable[..., None]
 
 
 def typed(**values: object) -> list[str]:
     """The flags of those options that were given."""
-    return ["--" + name.replace("_", "-") for name, value in values.items() if value is not None]
+    return [flag(name) for name, value in values.items() if value is not None]
 
 
-def with_options(**panels: tuple[str, Group]) -> Callable[[Command], Command]:
-    """Adds titled groups of options to a command. It gets each group as one argument, of type `Given`."""
+def with_options(**arguments: Declared) -> Callable[[Command], Command]:
+    """Adds declared options to a command. It gets each lot of them as one argument, of type `Given`."""
 
     def decorate(command: Command) -> Command:
         @wraps(command)
-        def wrapper(**arguments: Any) -> None:
-            for name, (_, group) in panels.items():
-                values = {key: arguments.pop(key) for key in group}
-                arguments[name] = {key: value for key, value in values.items() if value is not None}
-            command(**arguments)
+        def wrapper(**values: Any) -> None:
+            for argument, options in arguments.items():
+                texts = {name: values.pop(name) for name in options}
+                values[argument] = {name: options[name].parsed(one) for name, one in texts.items() if one is not None}
+            command(**values)
 
-        # Typer reads a command's options off its signature.
-        parameters = [entry for name, entry in inspect.signature(command).parameters.items() if name not in panels]
-        for title, group in panels.values():
-            parameters += [_parameter(name, option, title) for name, option in group.items()]
-        wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        return wrapper
+        added = [_parameter(*entry) for options in arguments.values() for entry in options.items()]
+        return with_parameters(wrapper, added, in_place_of=arguments)
 
     return decorate
 
 
-def _parameter(name: str, option: Option, panel: str) -> inspect.Parameter:
-    info = typer.Option(help=option.help, rich_help_panel=panel, show_default=False)
+def with_parameters(wrapper: Command, added: Iterable[inspect.Parameter], in_place_of: Container[str]) -> Command:
+    """Typer reads a command's options off its signature."""
+    kept = [entry for name, entry in inspect.signature(wrapper).parameters.items() if name not in in_place_of]
+    parameters = [*kept, *(entry.replace(kind=inspect.Parameter.KEYWORD_ONLY) for entry in added)]
+    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapper
+
+
+def _parameter(name: str, option: Option) -> inspect.Parameter:
+    info = typer.Option(help=option.description, rich_help_panel=option.section, show_default=False)
     annotation = Annotated[option.kind | None, info]  # type: ignore[name-defined]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
@@ -115,16 +100,18 @@ def executor_at(address: str | None) -> AbstractContextManager[Executor | None]:
 NUMBER = r" *[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 RANGE = "[^:]*:[^:]*"
 
-SEARCH: Group = {
-    "maximize": Option(list[str], "A target, or a class whose probability to raise."),
-    "minimize": Option(list[str], "Likewise."),
-    "reach": Option(list[str], "COL=VALUE: a value to come closest to."),
-    "require": Option(list[str], 'A limit on predictions or sums of inputs, as in "cost <= 5" or "a + 2*b <= 0.6".'),
-    "bound": Option(list[str], "COL=LOW:HIGH: an input's range; either end may be left out."),
-    "fix": Option(list[str], "COL=VALUE: an input to hold."),
-    "continuous": Option(list[str], "An input that may take fractions, although the table has only whole numbers."),
+GOALS = {
+    name: Option(help=text, section="Goals and limits, each repeatable", kind=list[str])
+    for name, text in {
+        "maximize": "A target, or a class whose probability to raise.",
+        "minimize": "Likewise.",
+        "reach": "COL=VALUE: a value to come closest to.",
+        "require": 'A limit on predictions or sums of inputs, as in "cost <= 5" or "a + 2*b <= 0.6".',
+        "bound": "COL=LOW:HIGH: an input's range; either end may be left out.",
+        "fix": "COL=VALUE: an input to hold.",
+        "continuous": "An input that may take fractions, although the table has only whole numbers.",
+    }.items()
 }
-SEARCH_PANEL = ("Goals and limits, each repeatable", SEARCH)
 
 
 def search_arguments(given: Given) -> dict[str, Any]:

@@ -5,6 +5,7 @@ replaces only the same job's earlier output.
 """
 
 import hashlib
+import inspect
 import json
 import os
 import shlex
@@ -12,22 +13,30 @@ import stat
 import sys
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import wraps
 from itertools import chain, count, pairwise
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
+from bpnn.cli.options import Command, Json, Lang, with_parameters
 from bpnn.data.tables.hints import Hints
-from bpnn.data.tables.writing import format_of
+from bpnn.data.tables.writing import format_of, marked_for_excel, write_bytes
 from bpnn.errors import BpnnError
 from bpnn.files import require_replaceable, require_writable_folder
 from bpnn.messages import Message
 from bpnn.model import Model, load
 from bpnn.names import LANGUAGES
+from bpnn.report.charts import Chart
 from bpnn.report.figure_files import save_figures
 from bpnn.report.page import Page, job_of_page
+from bpnn.report.result import Result
 
+PAGE_ENDINGS = (".html", ".htm")
+
+Charts = Callable[[], Iterable[Chart]]
 Figures = Annotated[
     Path | None,
     typer.Option("--figures", metavar="DIR", help="Write every chart to this folder as SVG, 300 dpi PNG and CSV."),
@@ -41,8 +50,6 @@ def note(messages: Iterable[Message], lang: str) -> None:
 
 def print_csv(content: bytes) -> None:
     """With `> FILE`, the file is the same as from `--out FILE`."""
-    from bpnn.data.tables.writing import marked_for_excel
-
     output = os.fstat(sys.stdout.fileno())
     starts_a_file = stat.S_ISREG(output.st_mode) and output.st_size == 0
     sys.stdout.buffer.write(marked_for_excel(content) if starts_a_file else content)
@@ -165,16 +172,6 @@ def page_name(wanted: Path, jobs: Container[str | None], lang: str) -> Path:
     return free_name(wanted, lang, lambda path: job_of_page(path) in jobs)
 
 
-def save_page(
-    page: Page, named: Path | None, usual: Path, *, command: str, source: Path | None, about: Iterable[str]
-) -> Path:
-    """Marks the page with its job, and returns where it went: to the file that the user named, or else a free one."""
-    page.job = page_job(command, source, about, named or usual)
-    path = named or page_name(usual, [page.job], page.lang)
-    page.save(path)
-    return path
-
-
 def model_name(wanted: Path, model: Model, source: Path, lang: str) -> Path:
     """A model of the same targets, from the same table or MATLAB file, may be replaced."""
     return free_name(wanted, lang, lambda path: _is_same_job(load(path), model, source))
@@ -214,3 +211,102 @@ def write_figures(page: Page, folder: Path | None, lang: str) -> None:
     """If a folder was given. A note says so. Call it last, so that other outputs keep their names."""
     if folder is not None:
         note(save_figures(page, folder), lang)
+
+
+class UsualPage(NamedTuple):
+    """A page that a command writes unasked. It replaces only an earlier one of the same command, source and subject."""
+
+    name: Path
+    command: str
+    source: Path | None
+    about: Iterable[str]
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """Where a result goes. Each field is an option of every command that gives one."""
+
+    out: Annotated[
+        Path | None, typer.Option(help="Write the result to a .csv, .tsv, .xlsx or .parquet table, or an .html page.")
+    ] = None
+    report: Annotated[
+        Path | None, typer.Option("--report", "--chart", help="Write its page, with any charts, to this file.")
+    ] = None
+    figures: Figures = None
+    lang: Lang = "en"
+    as_json: Json = False
+
+    @property
+    def table(self) -> Path | None:
+        return None if self._is_out_a_page else self.out
+
+    @property
+    def page(self) -> Path | None:
+        return self.out if self._is_out_a_page else self.report
+
+    @property
+    def _is_out_a_page(self) -> bool:
+        return self.out is not None and self.report is None and self.out.suffix.lower() in PAGE_ENDINGS
+
+    def check(self, *inputs: Path | None) -> None:
+        """Refuses, before any work is done, what could not be written or would destroy an input."""
+        check_outputs([self.out, self.report], inputs)
+        check_figures(self.figures, [self.out, self.report])
+        check_table_ending(self.table)
+
+    def load(self, model_file: Path) -> Model:
+        """The model, unless an output would take the place of the table that it learned from."""
+        model = load(model_file)
+        protect_training_table(model, self.out, self.report)
+        return model
+
+    def deliver(self, result: Result, usual_page: UsualPage | None = None, more: Charts = list) -> None:
+        """Prints the result, and then writes the files, so that one which fails loses nothing.
+
+        `more` gives charts to add to its page.
+        """
+        note(result.asides, self.lang)
+        if self.as_json:
+            print_json(result.to_dict(self.lang))
+        else:
+            print(result.to_text(self.lang), end="", flush=True)
+        self.write(result, usual_page, more)
+
+    def deliver_rows(self, result: Result) -> None:
+        """For a result that is chiefly a table. With nowhere else to go, that is printed as CSV."""
+        note(result.asides, self.lang)
+        if self.as_json:
+            print_json(result.to_dict(self.lang))
+        elif not self.out:
+            print_csv(result.to_file("csv"))
+        self.write(result)
+
+    def write(self, result: Result, usual_page: UsualPage | None = None, more: Charts = list) -> None:
+        if self.table:
+            write_bytes(self.table, result.to_file(format_of(self.table)))
+            note([Message("cli.wrote", path=str(self.table))], self.lang)
+        if not (self.page or usual_page or self.figures):
+            return
+        result.made_by = shlex.join(["bpnn", *sys.argv[1:]])
+        page = result.page(self.lang)
+        page.blocks += more()
+        path = self.page
+        if usual_page:
+            page.job = page_job(usual_page.command, usual_page.source, usual_page.about, path or usual_page.name)
+            path = path or page_name(usual_page.name, [page.job], self.lang)
+        if path:
+            page.save(path)
+            note([Message("cli.saved_page", path=str(path))], self.lang)
+        write_figures(page, self.figures, self.lang)
+
+
+def with_outputs(command: Command) -> Command:
+    """Adds the options of `Outputs` to a command, which gets them as its argument `outputs`."""
+    added = inspect.signature(Outputs).parameters
+
+    @wraps(command)
+    def wrapper(**values: Any) -> None:
+        outputs = Outputs(**{name: values.pop(name) for name in added})
+        command(**values, outputs=outputs)
+
+    return with_parameters(wrapper, added.values(), in_place_of=["outputs"])

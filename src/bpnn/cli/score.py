@@ -1,30 +1,17 @@
 """bpnn score"""
 
-from bpnn.cli.options import READING, Given, Json, Lang, ModelFile, TableFile, with_options
-from bpnn.cli.output import Figures, check_figures, note, print_json, write_figures
+from bpnn.cli.options import Given, ModelFile, TableFile, with_options
+from bpnn.cli.output import Outputs, note, with_outputs
+from bpnn.data.tables.hints import FILE_OPTIONS
 from bpnn.data.tables.reading import make_hints
-from bpnn.model import load
 
 
-@with_options(reading=("Reading the file", READING))
-def command(
-    model: ModelFile,
-    file: TableFile,
-    figures: Figures = None,
-    lang: Lang = "en",
-    as_json: Json = False,
-    *,
-    reading: Given,
-) -> None:
+@with_options(reading=FILE_OPTIONS)
+@with_outputs
+def command(model: ModelFile, file: TableFile, *, outputs: Outputs, reading: Given) -> None:
     """FILE holds the model's inputs and their true targets. Columns are matched by name."""
-    check_figures(figures)
-    fitted = load(model)
+    outputs.check(model, file)
+    fitted = outputs.load(model)
     table = fitted.read_samples(file, make_hints(reading))
-    checkup = fitted.score(table)
-    note(table.notes, lang)
-    if as_json:
-        print_json(checkup.to_dict(lang))
-    else:
-        print(checkup.to_text(lang), flush=True)
-    if figures:
-        write_figures(fitted.report(table, lang=lang), figures, lang)
+    note(table.notes, outputs.lang)
+    outputs.deliver(fitted.score(table), more=lambda: fitted.report(table, lang=outputs.lang).charts().values())

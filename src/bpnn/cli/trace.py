@@ -3,26 +3,27 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, NamedTuple, TypeVar
 
 import typer
 from numpy.typing import ArrayLike
 
-from bpnn.cli.options import Json, Lang, Seed, typed
-from bpnn.cli.output import check_outputs, note, protect_training_table
+from bpnn.cli.options import Seed, typed
+from bpnn.cli.output import Outputs, check_outputs, note, with_outputs
 from bpnn.data.frame import label
+from bpnn.data.tables.writing import FORMATS as TABLE_FORMATS
 from bpnn.engine.network import Network
 from bpnn.errors import BpnnError
 from bpnn.files import write_file
 from bpnn.messages import Message
-from bpnn.model import Model, load
+from bpnn.model import Model
 from bpnn.names import LANGUAGES, Names
 from bpnn.report.blocks import Block
 from bpnn.report.formats import as_latex, as_markdown, as_text
 from bpnn.studies.trace.document import run_blocks
-from bpnn.studies.trace.trace import EXAMPLE, Rule, Trace, set_by_hand, take_steps
+from bpnn.studies.trace.trace import EXAMPLE, Rule, Steps, Trace, set_by_hand, take_steps
 
 Number = TypeVar("Number", int, float)
 Repeated = list[str] | None  # what was typed each time that an option was given
@@ -56,6 +57,7 @@ class Homework:
     target: Sequence[Sequence[float]]
 
 
+@with_outputs
 def command(
     model: Annotated[
         Path | None,
@@ -95,21 +97,25 @@ def command(
     kind: Annotated[
         str | None, typer.Option("--format", help="text, markdown, latex, json or svg. Default: by --out's ending.")
     ] = None,
-    out: Annotated[Path | None, typer.Option(help="Write to this file.")] = None,
     seed: Seed = 0,
-    lang: Lang = "en",
-    as_json: Json = False,
+    *,
+    outputs: Outputs,
 ) -> None:
-    """Alone, it walks through the classic 2-2-2 example. The options take a homework problem."""
-    check_outputs([out], [model])
-    kind = _format(kind, out, as_json)
+    """Alone, it walks through the classic 2-2-2 example. The options take a homework problem.
+
+    Here --out also takes a .txt, .md, .tex, .json or .svg file.
+    """
+    lang = outputs.lang
+    check_outputs([outputs.out, outputs.report], [model])
+    kind = _format(kind, outputs)
+    others = replace(outputs, out=None) if kind else outputs
+    others.check(model)
     if model:
         idle = typed(sizes=sizes, weights=weights, biases=biases)
         idle += typed(activation=activation, output_activation=output_activation, steepness=steepness)
         if idle:
             raise BpnnError(Message("trace.model_has_its_own", options=idle))
-        fitted = load(model)
-        protect_training_table(fitted, out)
+        fitted = outputs.load(model)
         problem = _from_model(fitted, x, target)
     else:
         homework = _read_homework(sizes=sizes, weights=weights, biases=biases, x=x, target=target)
@@ -121,28 +127,31 @@ def command(
         problem = Problem(set_by_hand(net, homework.weights, homework.biases), homework.x, homework.target)
 
     rule = Rule(learning_rate, loss, update_biases=bool(update_biases), momentum=momentum, reduction=reduction)
-    taken = list(take_steps(problem.net, problem.x, problem.target, steps, rule))
-    text = _write_up(taken, kind, lang, explain or ())
+    result = Steps(list(take_steps(problem.net, problem.x, problem.target, steps, rule)), explain or ())
+    text = _write_up(result, kind or "text", lang)
     if update_biases is None and typed(sizes=sizes, weights=weights, biases=biases, input=x, target=target):
         note([Message("trace.held_by_default")], lang)
     if momentum and steps == 1:
         note([Message("trace.momentum_needs_steps")], lang)
-    if out:
-        write_file(out, text)
-    else:
+    if kind and outputs.out:
+        write_file(outputs.out, text)
+    elif kind:
         print(text, end="")
+    others.write(result)
 
 
-def _format(named: str | None, out: Path | None, as_json: bool) -> str:
-    if as_json and named and FORMATS.resolve(named) != "json":
+def _format(named: str | None, outputs: Outputs) -> str | None:
+    """None if --out names a table or a page, as it does on other commands."""
+    if outputs.as_json and named and FORMATS.resolve(named) != "json":
         raise BpnnError(Message("trace.json_and_format", format=named))
-    if as_json:
+    if outputs.as_json:
         return "json"
     if named:
         return FORMATS.resolve(named)
-    if out:
-        return FORMATS.resolve(out.suffix.removeprefix("."))
-    return "text"
+    if outputs.out is None:
+        return "text"
+    ending = outputs.out.suffix.lower().removeprefix(".")
+    return None if outputs.table is None or ending in TABLE_FORMATS else FORMATS.resolve(ending)
 
 
 def _from_model(model: Model, x: Repeated, target: Repeated) -> Problem:
@@ -210,14 +219,10 @@ def _weight_number(item: str) -> int:
     return int(digits) if digits and name[0] in "wW" else 0
 
 
-def _write_up(taken: list[Trace], kind: str, lang: str, explain: Sequence[str]) -> str:
-    blocks = run_blocks(taken, LANGUAGES[lang], explain)  # which refuses a wrong --explain, whatever the format
-    render = FORMATS[kind]
-    if render:
+def _write_up(steps: Steps, kind: str, lang: str) -> str:
+    blocks = run_blocks(steps.taken, LANGUAGES[lang], steps.explain)  # which refuses a wrong --explain in any format
+    if render := FORMATS[kind]:
         return render(blocks)
     if kind == "svg":
-        return taken[-1].to_svg(lang) + "\n"
-    result = taken[0].to_dict()
-    if len(taken) > 1:
-        result["steps"] = [step.to_dict() for step in taken]
-    return json.dumps(result, indent=2) + "\n"
+        return steps.taken[-1].to_svg(lang) + "\n"
+    return json.dumps(steps.to_dict(), indent=2) + "\n"

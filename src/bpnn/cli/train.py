@@ -9,10 +9,7 @@ from typing import Annotated
 import typer
 
 from bpnn.cli.main import INTERRUPTED
-from bpnn.cli.model_summary import model_json, model_text, notes_text
 from bpnn.cli.options import (
-    COLUMNS,
-    READING,
     Cluster,
     Given,
     Json,
@@ -40,30 +37,26 @@ from bpnn.cli.output import (
     table_of,
     write_figures,
 )
-from bpnn.cli.training_options import DECISION, GENERAL, NETWORK, TESTING, parsed
 from bpnn.data.tables.reading import read
 from bpnn.data.tables.table import Table
 from bpnn.data.tables.writing import FORMATS, write_table
 from bpnn.engine.control import Control, Stopped
 from bpnn.errors import BpnnError
 from bpnn.files import command_line, require_writable_folder
-from bpnn.fitting.request import Request
+from bpnn.fitting.request import FIT_OPTIONS, Request
 from bpnn.messages import Message
 from bpnn.model import Model, load
+from bpnn.model_report.summary import ModelSummary, model_blocks, structure_blocks
 from bpnn.names import LANGUAGES
+from bpnn.options import without
+from bpnn.report.formats import as_text
 from bpnn.report.page import Page
 from bpnn.training import Outcome, train_table
 
 NOT_FOR_MODELS = (*FORMATS, "xls", "txt", "html")  # endings which show that --out was misunderstood
 
 
-@with_options(
-    testing=("Testing", TESTING),
-    general=("Effort", GENERAL),
-    decision=("Rare events", DECISION),
-    reading=("Reading the file", READING | COLUMNS),
-    network=("One plain network, in place of the automatic ensemble", NETWORK),
-)
+@with_options(options=without(FIT_OPTIONS, "random_state"))
 def command(
     file: TableFile,
     target: Targets = None,
@@ -80,15 +73,11 @@ def command(
     cluster: Cluster = None,
     as_json: Json = False,
     *,
-    testing: Given,
-    general: Given,
-    decision: Given,
-    reading: Given,
-    network: Given,
+    options: Given,
 ) -> None:
     """With no options it predicts the last column and chooses everything else itself."""
     say = LANGUAGES[lang]
-    request = Request.of(target, random_state=seed, **parsed(testing | general | decision | reading | network))
+    request = Request.of(target, random_state=seed, **options)
     request = replace(request, file=file.name, command=shlex.join(["bpnn", *sys.argv[1:]]))
     usual_name = out or Path(f"{stem_of(file)}.bpnn")
     _check_outputs(file, request, out, predictions)
@@ -105,9 +94,10 @@ def command(
     # Once Ctrl-C has been heard, nothing is replaced. Once writing has begun, it is finished.
     with control.hearing_ctrl_c():
         page = outcome.report(lang) if (report or figures) and not control.stopped else None
-        print(notes_text(model, say), end="", file=sys.stderr)
+        if found := structure_blocks(model, say):
+            print(as_text(found), end="", file=sys.stderr)
         if not as_json:
-            print(model_text(model, say), flush=True)  # before a file can fail to be written
+            print(as_text(model_blocks(model, say)), flush=True)  # before a file can fail to be written
         is_interrupted = control.stopped
         if is_interrupted:
             out = free_name(usual_name.with_stem(f"{usual_name.stem}_interrupted"), lang)
@@ -120,7 +110,8 @@ def command(
             write_figures(page, figures, lang)
 
     if as_json:
-        print_json(model_json(model, say) | {"model": str(out), "report": str(page_file) if page_file else None})
+        files = {"model": str(out), "report": str(page_file) if page_file else None}
+        print_json(ModelSummary(model).to_dict(lang) | files)
     if is_interrupted:
         note([Message("cli.saved_interrupted", path=str(out))], lang)
         raise typer.Exit(INTERRUPTED)

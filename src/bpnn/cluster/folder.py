@@ -181,13 +181,18 @@ class Division:
 
 def train_folder(folder: Path, request: Request, control: Control) -> Outcome:
     """A sample of the rows gives the structure, as a single file's rows would. Then every partition is read alike."""
-    if request.test.folds or request.test.refit or request.test_table is not None or (request.group and request.time):
+    if (
+        request.test_choice.folds
+        or request.test_choice.refit
+        or request.test_table is not None
+        or (request.group and request.time)
+    ):
         raise BpnnError(Message("folder.only_a_share"))
     slices = slices_of(folder)
     table, places = glimpse(slices, request.hints, request.settings.random_state)
     problem = request.pose(table)
     structure = problem.structure
-    share = request.test.held_share
+    share = request.test_choice.held_share
     seed = request.settings.random_state
     rule = ByHash(_kept_together(structure), share, seed)
     group = structure.group if structure.group and structure.group.is_input and share else None

@@ -131,6 +131,11 @@ def is_pandas(table: TableLike) -> bool:
     return hasattr(table, "iloc") and hasattr(table, "columns")
 
 
+def is_by_name(table: object) -> bool:
+    """Whether it is a dict of columns, or of one row's values. SciPy's DOK matrices are dicts too, but of cells."""
+    return isinstance(table, Mapping) and not hasattr(table, "nnz")
+
+
 def is_records(table: TableLike) -> bool:
     """Whether it is a list with a dict for each row."""
     return isinstance(table, list | tuple) and bool(table) and isinstance(table[0], Mapping)

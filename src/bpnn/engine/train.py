@@ -15,11 +15,12 @@ from bpnn.engine.control import Control, Stopped
 from bpnn.engine.history import History
 from bpnn.engine.network import Network
 from bpnn.engine.objective import LocalSource, Objective, Order, Samples, Source, check_targets
-from bpnn.engine.options import Options, documents_options, make_options
+from bpnn.engine.options import TRAINING_OPTIONS, Options, make_options
 from bpnn.engine.searches import Search, report_idle_search
 from bpnn.engine.solvers import make_solver, report_ignored, settle_solver
 from bpnn.errors import BpnnError, DivergenceError
 from bpnn.messages import Message
+from bpnn.options import documenting
 from bpnn.threads import Crew
 
 Callback = Callable[[History], object]
@@ -180,7 +181,7 @@ class Run:
         return DivergenceError(Message("training.diverged"))
 
 
-@documents_options
+@documenting(TRAINING_OPTIONS)
 def train(
     net: Network,
     X: ArrayLike,
@@ -205,6 +206,9 @@ def train(
             without a new best loss on these rows, and keeps the best epoch's weights.
         callback: Called with the history after each epoch. A true result stops training.
         **options: Any of those below. One that the solver or the loss has no use for gives a `BpnnWarning`.
+            The solver `auto` is `adam` if a mini-batch option is set, or else `lm` for a small job and `lbfgs` for a
+            large one. A batch is all the rows unless `batch_size` is set. The losses `entropy` and `hybrid` need tanh,
+            logistic or softmax outputs, and `poisson` needs exp.
 
     Returns:
         The history: the loss at each epoch, and why training stopped.

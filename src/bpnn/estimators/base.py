@@ -1,7 +1,7 @@
 """What the regressor and the classifier share. X and y are `Any`, since scikit-learn takes them in any form."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, Self
@@ -14,7 +14,7 @@ from sklearn.utils.validation import validate_data
 
 from bpnn.arrays import Array, as_weights
 from bpnn.data.dataset import CLASSIFICATION, MULTILABEL, REGRESSION, Dataset, Task
-from bpnn.data.frame import Frame, Matrix, as_numbers, collected, is_records
+from bpnn.data.frame import Frame, Matrix, as_numbers, collected, is_by_name, is_records
 from bpnn.data.structure.structure import Structure, rows_by_column
 from bpnn.engine.control import Control, watched_control
 from bpnn.errors import BpnnError
@@ -267,7 +267,7 @@ class Estimator(Fitted):
         if not reset and self._needs_no_checks(X):
             return Frame(X)
         X = collected(X)
-        if is_records(X) or isinstance(X, Mapping):
+        if is_records(X) or is_by_name(X):
             return self._frame_by_keys(X, reset)
         if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
             X = np.array(X, object)  # or the numbers beside the text would become text too

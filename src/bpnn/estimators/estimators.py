@@ -17,7 +17,7 @@ from bpnn.data.dataset import CLASSIFICATION, MULTILABEL, REGRESSION, Task
 from bpnn.data.frame import Matrix
 from bpnn.errors import BpnnError
 from bpnn.estimators.base import Estimator, is_partitioned, steps_by_epoch, target_names
-from bpnn.estimators.parameters import Parameters
+from bpnn.estimators.parameters import with_parameters
 from bpnn.messages import Message
 from bpnn.predictor.intervals import USUAL_COVERAGE
 from bpnn.predictor.link import Link
@@ -25,10 +25,10 @@ from bpnn.predictor.predictor import Predictor
 from bpnn.predictor.targets import Targets
 
 
+@with_parameters
 class BPRegressor(RegressorMixin, Estimator):
-    __doc__ = f"""Predicts one number or several, and stands in for scikit-learn's `MLPRegressor`.
+    """Predicts one number or several, and stands in for scikit-learn's `MLPRegressor`.
 
-    {Parameters.__doc__}
     Example:
         >>> model = bpnn.BPRegressor(random_state=0).fit(X, y)
         >>> low, high = model.predict_interval(X_new)
@@ -92,10 +92,10 @@ class BPRegressor(RegressorMixin, Estimator):
         )
 
 
+@with_parameters
 class BPClassifier(ClassifierMixin, Estimator):
-    __doc__ = f"""Predicts a class or a set of labels, and stands in for scikit-learn's `MLPClassifier`.
+    """Predicts a class or a set of labels, and stands in for scikit-learn's `MLPClassifier`.
 
-    {Parameters.__doc__}
     Example:
         >>> model = bpnn.BPClassifier(random_state=0).fit(X, y)
         >>> model.classes_, model.predict_proba(X_new)

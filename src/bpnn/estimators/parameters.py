@@ -1,28 +1,25 @@
 """The estimators' parameters, and their translation into `Settings` by scikit-learn's rules."""
 
-import math
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
+from inspect import Parameter, Signature, cleandoc
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from bpnn.data.dataset import ClassWeight, Label
-from bpnn.data.schema import ColumnChoice
-from bpnn.data.splits import FoldChoice
-from bpnn.data.structure.limits import LimitChoice
 from bpnn.engine.history import History
-from bpnn.engine.options import DEFAULTS, Range, make_options
+from bpnn.engine.options import DEFAULTS, make_options
 from bpnn.engine.solvers import SOLVER_OPTIONS, SOLVERS
 from bpnn.errors import BpnnError, BpnnWarning
-from bpnn.fitting.settings import Hidden, Settings
+from bpnn.fitting.settings import ESTIMATORS, MODEL_OPTIONS, Hidden, Settings
 from bpnn.fitting.start import SCIKIT
 from bpnn.messages import Message
+from bpnn.options import NOT_NEGATIVE, Documented, Option, documenting, unknown_option, without
 
 OWN_SOLVERS = ("adam", "sgd", "lbfgs")
 OWN_SCHEDULES = ("invscaling", "adaptive")  # which only its sgd follows
@@ -32,12 +29,36 @@ TOL = SCIKIT.training["tol"]
 PATIENCE = SCIKIT.training["patience"]
 
 Seed = int | np.random.RandomState | None
-RENAMED = {
-    "hidden_layer_sizes": "hidden",
-    "learning_rate": "schedule",
-    "learning_rate_init": "learning_rate",
-    "nesterovs_momentum": "nesterov",
-    "categorical_features": "categorical",
+SCIKIT_NAMES = {
+    "hidden": "hidden_layer_sizes",
+    "schedule": "learning_rate",
+    "learning_rate": "learning_rate_init",
+    "nesterov": "nesterovs_momentum",
+    "patience": "n_iter_no_change",
+    "categorical": "categorical_features",
+}
+POSITIONAL = ("hidden_layer_sizes", "activation")
+OWN_HELP = {
+    "hidden": "The units in each hidden layer, or a range of sizes to try for one layer.",
+    "max_iter": "The most epochs. Running out of them gives a ConvergenceWarning.",
+    "tol": "The least fall of the loss that counts as progress. For lbfgs, it is min_grad.",
+    "patience": "The epochs without progress that are put up with. Training stops after one more.",
+    "validation_fraction": "The share of the rows to stop on. With scikit-learn's solvers, it needs early_stopping.",
+    "threshold": "With two classes, the probability from which predict names the positive one; or auto for the one "
+    "that bpnn.fit gives a rare class. By default it names the likelier class.",
+    "random_state": "The seed. By default a fresh one, which the model records.",
+}
+SWITCHES = {
+    "verbose": Option(
+        help="Whether to print each epoch's loss, or an ensemble's progress, and what was trained.",
+        section=ESTIMATORS.title,
+        default=False,
+    ),
+    "warm_start": Option(
+        help="Whether fit goes on from the last fit, or from the coefs_ and intercepts_ that were set.",
+        section=ESTIMATORS.title,
+        default=False,
+    ),
 }
 AUTO_BATCH = 200  # scikit-learn's
 LONGEST_WAIT = 2**62  # epochs; scikit-learn allows infinity
@@ -101,72 +122,32 @@ def _is_still_falling(losses: list[float]) -> bool:
     return len(losses) <= PATIENCE or min(losses[-PATIENCE:]) < min(losses[:-PATIENCE]) - TOL
 
 
+def _declared_parameters() -> dict[str, Option]:
+    """A model's options under scikit-learn's names, and with its meanings and defaults where those differ."""
+    options = dict(MODEL_OPTIONS)
+    for name, text in OWN_HELP.items():
+        options[name] = replace(options[name], help=text)
+    options["random_state"] = replace(options["random_state"], default=None)
+    options["scale"] = replace(options["scale"], default=True)
+    return {SCIKIT_NAMES.get(name, name): option for name, option in options.items()} | SWITCHES
+
+
+PARAMETERS = _declared_parameters()
+
+
+def _signature() -> Signature:
+    """scikit-learn reads an estimator's parameters off that of its `__init__`."""
+    first = [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, default=None) for name in POSITIONAL]
+    others = without(PARAMETERS, *POSITIONAL).items()
+    by_name = [Parameter(name, Parameter.KEYWORD_ONLY, default=option.default) for name, option in others]
+    return Signature([Parameter("self", Parameter.POSITIONAL_OR_KEYWORD), *first, *by_name])
+
+
+@documenting(PARAMETERS)
 class Parameters(BaseEstimator):
     """With no network or training parameter set, it chooses everything and builds an ensemble. Setting
     any of them trains one network, and what is left at None is chosen to suit: `solver="adam"` brings
     all of scikit-learn's defaults. Inputs may hold text, dates and gaps, and are scaled inside.
-
-    Args:
-        hidden_layer_sizes: The units in each hidden layer, or a `range` of sizes to try for one layer.
-        activation: Of the hidden layers, one name or one for each: identity, logistic, tanh, relu,
-            leaky_relu, silu, square or exp.
-        solver: adam, sgd, lbfgs, gd, momentum, gdx, rprop, scg, lm, br, auto, or MATLAB's train* names.
-        loss: squared, entropy, hybrid, absolute, huber, poisson or quantile.
-        alpha: The L2 penalty on the weights.
-        batch_size: Rows in each step of a mini-batch solver.
-        learning_rate: The rate's schedule: constant, invscaling, adaptive or cosine. adam ignores the middle two.
-        learning_rate_init: The rate itself.
-        power_t: The exponent of the invscaling schedule.
-        max_iter: The most epochs. Running out of them gives a `ConvergenceWarning`.
-        shuffle: Whether the rows take a new order in each epoch.
-        random_state: The seed. By default a fresh one, which the model records.
-        tol: The least fall of the loss that counts as progress. For lbfgs, it is `min_grad`.
-        verbose: Whether to print each epoch's loss, or an ensemble's progress, and what was trained.
-        warm_start: Whether `fit` goes on from the last fit, or from the `coefs_` and `intercepts_` that were set.
-        momentum: For sgd, momentum and gdx.
-        nesterovs_momentum: Whether that is Nesterov's.
-        early_stopping: Whether to hold out rows, and stop when their loss no longer falls.
-        validation_fraction: The share of those rows. It needs `early_stopping`, but for bpnn's own solvers.
-        beta_1: Adam's decay of the mean gradient.
-        beta_2: Adam's decay of the mean squared gradient.
-        epsilon: Adam's guard against dividing by zero.
-        n_iter_no_change: The epochs without progress that are put up with.
-        max_fun: The most loss evaluations of lbfgs.
-        output_activation: For numbers. By default as the loss needs.
-        steepness: The β of f(β · net).
-        init: How the weights start: glorot, he, nguyen_widrow or rand; or ga or pso, which search for them.
-        population: How many sets of weights that search tries in each generation.
-        generations: How many of those there are.
-        dtype: float64, or float32, which trains about twice as fast.
-        scale: False turns off one network's scaling of inputs and targets.
-        goal: Stop at this squared error of the scaled targets.
-        min_grad: Stop when the gradient is shorter than this. Not for the mini-batch solvers.
-        mu: The first damping of lm and br.
-        dropout: The share of hidden units to silence in each step.
-        weight_decay: A decay of the weights that is apart from the gradient, as in AdamW.
-        entropy_weight: The hybrid loss's weight on entropy.
-        huber_delta: Where the Huber loss turns straight, in standard deviations.
-        quantile: The quantile loss's level.
-        n_restarts: Train from this many starts, and keep the best.
-        calibrate: Give one network intervals or calibrated probabilities, by training twins without
-            some rows. The ensemble always has them.
-        class_weight: "balanced", or a dict with a factor for each class.
-        threshold: With two classes, the probability from which `predict` names the positive one; or "auto"
-            for the one that `bpnn.fit` gives a rare class. By default it names the likelier class.
-        cost: In place of a threshold: how many false alarms one missed case is worth.
-        positive: The class that those two flag. By default the rarer; of even classes, the second.
-        link: The scale on which numbers are learned: identity, log or logit, for all targets or in a dict
-            by name. By default whichever does best on held-out rows, unless a solver or a loss is named.
-        limits: What predictions and intervals keep within: `(low, high)`, with None for an open end, or
-            "none"; for all targets or in a dict by name. By default the limits that the data plainly has.
-        keep_outliers: Let the ensemble learn even from a cell that looks like a mistake.
-        keep_rows: Save some training rows in a model file or a pickle, for `optimize` to show the best measured one.
-        effort: fast, normal or best, for the ensemble.
-        compact: Keep one small network that imitates the ensemble, in its place.
-        time_limit: Seconds of training.
-        cv: The folds inside the fit: a number, a splitter or a list of (train, test) rows.
-        categorical_features: Numeric columns to take as labels: names, indices from 0 or a mask.
-        n_jobs: Threads. By default every core.
 
     Attributes:
         model_: The `bpnn.Model`.
@@ -182,75 +163,25 @@ class Parameters(BaseEstimator):
     """
 
     def __init__(
-        self,
-        hidden_layer_sizes: Hidden | None = None,
-        activation: str | Sequence[str] | None = None,
-        *,
-        solver: str | None = None,
-        loss: str | None = None,
-        alpha: float | None = None,
-        batch_size: int | str | None = None,
-        learning_rate: str | None = None,
-        learning_rate_init: float | None = None,
-        power_t: float | None = None,
-        max_iter: int | None = None,
-        shuffle: bool | None = None,
-        random_state: Seed = None,
-        tol: float | None = None,
-        verbose: bool = False,
-        warm_start: bool = False,
-        momentum: float | None = None,
-        nesterovs_momentum: bool | None = None,
-        early_stopping: bool | None = None,
-        validation_fraction: float | None = None,
-        beta_1: float | None = None,
-        beta_2: float | None = None,
-        epsilon: float | None = None,
-        n_iter_no_change: int | None = None,
-        max_fun: int | None = None,
-        output_activation: str | None = None,
-        steepness: float | Sequence[float] | None = None,
-        init: str | Sequence[str] | None = None,
-        population: int | None = None,
-        generations: int | None = None,
-        dtype: DTypeLike | None = None,
-        scale: bool = True,
-        goal: float | None = None,
-        min_grad: float | None = None,
-        mu: float | None = None,
-        dropout: float | None = None,
-        weight_decay: float | None = None,
-        entropy_weight: float | None = None,
-        huber_delta: float | None = None,
-        quantile: float | None = None,
-        n_restarts: int | None = None,
-        calibrate: bool = False,
-        class_weight: ClassWeight | None = None,
-        threshold: float | str | None = None,
-        cost: float | None = None,
-        positive: Label | None = None,
-        link: str | Mapping[str, str] | None = None,
-        limits: LimitChoice | None = None,
-        keep_outliers: bool = False,
-        keep_rows: bool = False,
-        effort: str = "normal",
-        compact: bool = False,
-        time_limit: float | None = None,
-        cv: FoldChoice | None = None,
-        categorical_features: ColumnChoice | None = None,
-        n_jobs: int | None = None,
+        self, hidden_layer_sizes: Hidden | None = None, activation: str | Sequence[str] | None = None, **others: Any
     ) -> None:
-        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
+        for name in others.keys() - PARAMETERS.keys():
+            raise TypeError(unknown_option(name, PARAMETERS))
+        self.__dict__.update({name: option.default for name, option in PARAMETERS.items()}, **others)
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.activation = activation
+
+    __init__.__signature__ = _signature()  # type: ignore[attr-defined]
 
     def _settings(self, state: Seed) -> Settings:
-        given = {RENAMED.get(name, name): getattr(self, name) for name in NAMES}
-        for name in ("verbose", "warm_start"):
-            switch = given.pop(name)
+        for name in SWITCHES:
+            switch = getattr(self, name)
             if not isinstance(switch, Integral | np.bool_ | None):
                 raise BpnnError(Message("estimator.not_a_switch", option=name, value=repr(switch)))
+        given = {name: getattr(self, SCIKIT_NAMES.get(name, name)) for name in MODEL_OPTIONS}
         if isinstance(given["schedule"], float):
             raise BpnnError(Message("estimator.rate_for_schedule"))
-        given["patience"] = _patience(given.pop("n_iter_no_change"))
+        given["patience"] = _patience(given["patience"])
         if given["batch_size"] == "auto":
             given["batch_size"] = AUTO_BATCH
         if given["scale"] is True:  # the default must not count as asking for one network
@@ -259,13 +190,18 @@ class Parameters(BaseEstimator):
         return Settings.of(**by_scikit_rules(given))
 
 
+def with_parameters(estimator: type[Documented]) -> type[Documented]:
+    """Ends its docstring with that of `Parameters`."""
+    estimator.__doc__ = f"{cleandoc(estimator.__doc__ or '')}\n\n{Parameters.__doc__}"
+    return estimator
+
+
 def _patience(epochs_without_change: Any) -> int | None:
     """scikit-learn stops one epoch after that many."""
     if epochs_without_change is None:
         return None
-    allowed = Range(0, math.inf, above=False, whole=True)
-    if not (isinstance(epochs_without_change, Real) and float(epochs_without_change) >= allowed.low):
-        raise BpnnError(allowed.complaint("n_iter_no_change", epochs_without_change))
+    if not (isinstance(epochs_without_change, Real) and float(epochs_without_change) >= 0):
+        Option(help="", kind=int, range=NOT_NEGATIVE).check("n_iter_no_change", epochs_without_change)
     return int(min(float(epochs_without_change), LONGEST_WAIT)) + 1
 
 
@@ -273,9 +209,6 @@ def _as_seed(state: Seed) -> int:
     if isinstance(state, int | np.integer):
         return int(state)
     return int(check_random_state(state).randint(2**31))
-
-
-NAMES = tuple(Parameters().get_params())  # asking each time would cost more than an epoch of `partial_fit`
 
 
 class EpochLog:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -10,17 +11,20 @@ from bpnn.arrays import Array
 from bpnn.data.dataset import REGRESSION, Task
 from bpnn.data.structure.roles import TASKS, Roles, TargetChoice, assign_roles
 from bpnn.data.structure.structure import Structure, as_labels, describe_structure
-from bpnn.data.tables.hints import Hints, Style
+from bpnn.data.tables.hints import READING_OPTIONS, Hints, Style
 from bpnn.data.tables.reading import TableSource, take_hints
 from bpnn.data.tables.table import Table
 from bpnn.errors import BpnnError
-from bpnn.fitting.settings import Settings
-from bpnn.fitting.split import TestChoice
+from bpnn.fitting.settings import ESTIMATORS, MODEL_OPTIONS, Settings
+from bpnn.fitting.split import SMALL, USUAL_FOLDS, USUAL_SHARE, TestChoice
 from bpnn.messages import Message
 from bpnn.names import find_columns
+from bpnn.options import Section, by_section, check_options, declared, given_options, without
 
 FEWEST_ROWS = 5
 LOSSES_FOR_CLASSES = ("squared", "entropy", "hybrid")
+
+TESTING = Section("The task and its test")
 
 
 @dataclass
@@ -45,54 +49,75 @@ class Problem:
         return [*self.table.notes, *notes, *describe_structure(self.structure, numbers[self.rows])]
 
 
+def _share_or_file(text: str) -> float | Path:
+    try:
+        number = float(text.removesuffix("%"))
+    except ValueError:
+        return Path(text)
+    return number / 100 if text.endswith("%") else number
+
+
 @dataclass(frozen=True, kw_only=True)
 class Request:
     target: TargetChoice | None = None
-    task: Task | None = None
-    group: str | None = None
-    time: str | None = None
-    test: TestChoice = field(default_factory=TestChoice)
-    test_table: TableSource = None
+    task: str | None = TESTING.option(
+        None, "regression or classification. By default as the target suggests.", menu=tuple(TASKS), widget="menu"
+    )
+    test: float | TableSource = TESTING.option(
+        None,
+        f"The share of rows to test on, or a table of test rows. By default {USUAL_SHARE}, or under {SMALL} rows "
+        f"{USUAL_FOLDS}-fold cross-validation.",
+        kind=str,
+        parse=_share_or_file,
+        widget="number",
+        example=str(USUAL_SHARE),
+    )
+    cv: int | None = TESTING.option(
+        None, "Score by this many folds of cross-validation. The model then learns from all rows.", widget="count"
+    )
+    group: str | None = TESTING.option(None, "A column whose rows stay together in every split.", widget="columns")
+    time: str | None = TESTING.option(
+        None,
+        "Test on the latest rows: a column that tells the time, rows for their own order, or none. By default as the "
+        "table suggests.",
+    )
+    refit: bool = TESTING.option(False, "After testing, train the saved model on all rows.")
+
     hints: Hints = field(default_factory=Hints)
     settings: Settings = field(default_factory=Settings)
     file: str | None = None  # the table's name, and the command that repeats the job, for the record
     command: str | None = None
 
-    @classmethod
-    def of(
-        cls,
-        target: TargetChoice | None = None,
-        *,
-        task: str | None = None,
-        group: str | None = None,
-        time: str | None = None,
-        test: float | TableSource = None,
-        cv: int | None = None,
-        refit: bool = False,
-        **options: Any,
-    ) -> Self:
-        """From the options as `bpnn.fit` takes them, the reader's and the fit's side by side."""
-        if test is not None and cv is not None:
+    def __post_init__(self) -> None:
+        check_options(self)
+        if self.test is not None and self.cv is not None:
             raise BpnnError(Message("split.test_and_cv"))
-        is_table = not isinstance(test, int | float | None)
-        if is_table and refit:
+        if self.test_choice.refit and self.test_table is not None:
             raise BpnnError(Message("split.refit_with_test_table"))
-        hints = take_hints(options)
-        return cls(
-            target=target,
-            task=TASKS[task] if task else None,
-            group=group,
-            time=time,
-            test=TestChoice(share=0 if is_table else test, folds=cv, refit=refit),
-            test_table=test if is_table else None,
-            hints=hints,
-            settings=Settings.of(**options),
-        )
+
+    @classmethod
+    def of(cls, target: TargetChoice | None = None, **keywords: Any) -> Self:
+        """From the options as `bpnn.fit` takes them, the reader's and the fit's side by side."""
+        given = given_options(keywords, [*FIT_OPTIONS, *MODEL_OPTIONS])
+        own = {name: given.pop(name) for name in declared(Request) if name in given}
+        hints = take_hints(given)
+        return cls(target=target, hints=hints, settings=Settings.of(**given), **own)
+
+    @property
+    def test_table(self) -> TableSource:
+        """None unless the test rows are a table of their own."""
+        return None if isinstance(self.test, int | float) else self.test
+
+    @property
+    def test_choice(self) -> TestChoice:
+        return TestChoice(share=self.test if self.test_table is None else 0, folds=self.cv, refit=self.refit)
 
     def pose(self, table: Table, other_losses: Iterable[str] = ()) -> Problem:
         """Works out the table's structure. A loss for numbers alone makes it a regression."""
         losses = {self.settings.loss, *other_losses} - {None, *LOSSES_FOR_CLASSES}
-        task = self.task or (REGRESSION if losses else None)
+        task: Task | None = REGRESSION if losses else None
+        if self.task:
+            task = TASKS[self.task]
         settled = frozenset(find_columns([*self.hints.categorical, *self.hints.numeric], table.cells.columns))
         roles = assign_roles(table, self.target, task, self.group, settled)
         rows = roles.labelled_rows(table.frame)
@@ -104,6 +129,13 @@ class Request:
         if structure.group and structure.group.is_input:
             table = _with_labels(table, structure.group.name)
         return Problem(table, rows, structure)
+
+
+FIT_OPTIONS = {
+    **declared(Request),
+    **without(MODEL_OPTIONS, *by_section(MODEL_OPTIONS)[ESTIMATORS.title]),
+    **READING_OPTIONS,
+}
 
 
 def _with_labels(table: Table, name: str) -> Table:

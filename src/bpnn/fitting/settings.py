@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, Self
 
@@ -11,66 +11,141 @@ from numpy.typing import DTypeLike
 from bpnn.data.dataset import ClassWeight, Label
 from bpnn.data.schema import ColumnChoice
 from bpnn.data.splits import FoldChoice
-from bpnn.data.structure.limits import NO_LIMITS, LimitChoice
+from bpnn.data.structure.limits import NO_LIMITS, LimitChoice, parse_limits
 from bpnn.data.structure.structure import Overrides
+from bpnn.engine.kernels.activations import ACTIVATIONS
 from bpnn.engine.kernels.losses import LOSSES
-from bpnn.engine.options import DEFAULTS, check_fields, make_options, one_of, ranged
+from bpnn.engine.network import INITIALISERS
+from bpnn.engine.options import TRAINING_OPTIONS, make_options
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
-from bpnn.names import unknown
+from bpnn.options import POSITIVE, SHARE, Range, Section, check_options, declared, given_options, without
+from bpnn.predictor.link import CURVES
 
 Hidden = int | Sequence[int] | range  # the layers' sizes, or a range of sizes to try for one layer
-NETWORK_SETTINGS = (
-    "hidden",
-    "activation",
-    "output_activation",
-    "steepness",
-    "init",
-    "dtype",
-    "scale",
-    "early_stopping",
-    "validation_fraction",
-)
 AUTO = "auto"  # a threshold that flags a rare class usefully, if there is one
 LONGEST_LIST = 100  # that is recorded item by item
 LONGEST_TEXT = 200
 
+MODEL = Section("The model")
+RARE_EVENTS = Section("Rare events")
+NETWORK = Section("One plain network, in place of the automatic ensemble")
+ESTIMATORS = Section("The estimators only")
+
+
+def parse_hidden(text: str) -> tuple[int, ...] | range:
+    """`10,5` is two layers, `3:12` is a range of sizes to try, and `0` is no hidden layer."""
+    refusal = BpnnError(Message("setting.bad_hidden", text=text))
+    try:
+        sizes = tuple(map(int, text.split(":" if ":" in text else ",")))
+    except ValueError:
+        raise refusal from None
+    if ":" not in text:
+        return () if sizes == (0,) else sizes
+    if len(sizes) != 2 or not 0 < sizes[0] <= sizes[1]:
+        raise refusal
+    return range(sizes[0], sizes[1] + 1)
+
+
+def _one_or_several(text: str) -> str | list[str]:
+    return text.split(",") if "," in text else text
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """None leaves the choice to bpnn. `bpnn.fit` says what each one means."""
+    """None leaves the choice to bpnn."""
 
-    hidden: Hidden | None = None
-    activation: str | Sequence[str] | None = None
-    output_activation: str | None = None
-    steepness: float | Sequence[float] | None = None
-    init: str | Sequence[str] | None = None
-    dtype: DTypeLike | None = None
-    scale: bool | None = one_of(None, True, False)
-    early_stopping: bool | None = one_of(None, True, False)
-    validation_fraction: float | None = ranged(None, 0, 1)
+    effort: str = MODEL.option(
+        "normal", "fast, normal or best, for the ensemble.", choices=("normal", "fast", "best"), widget="menu"
+    )
+    compact: bool = MODEL.option(
+        False, "Keep one small network that imitates the ensemble, and fits a workbook or LaTeX.", widget="tick"
+    )
+    time_limit: float | None = MODEL.option(None, "Seconds of training.", POSITIVE)
+    link: str | Mapping[str, str] | None = MODEL.option(
+        None,
+        f"The scale on which numbers are learned: identity, {', '.join(CURVES)}; in Python also a dict by target. By "
+        "default whichever does best on held-out rows, unless a solver or a loss is named.",
+        menu=("identity", *CURVES),
+        widget="menu",
+    )
+    limits: LimitChoice | None = MODEL.option(
+        None,
+        "What predictions and intervals keep within: 0:100, 0:, none, or COL=0:100; in Python also (low, high), with "
+        "None for an open end, or a dict by target. By default the limits that the data plainly has.",
+        kind=list[str],
+        parse=parse_limits,
+        widget="text",
+        example="0:100",
+    )
+    keep_outliers: bool = MODEL.option(
+        False, "Let the ensemble learn even from a cell that looks like a mistake.", widget="tick"
+    )
+    keep_rows: bool = MODEL.option(False, "Save some rows with the model, for optimize to show the best measured one.")
+    random_state: int = MODEL.option(0, "The seed. The same one repeats the result.", Range(0, 2**32))
+    n_jobs: int | None = MODEL.option(None, "Threads. By default every core.", Range(-math.inf))
+
+    class_weight: ClassWeight | None = RARE_EVENTS.option(
+        None,
+        "balanced gives each class the same total weight. In Python also a dict of factors.",
+        kind=str,
+        menu=("balanced",),
+        widget="menu",
+    )
+    threshold: float | str | None = RARE_EVENTS.option(
+        None,
+        "With two classes, flag a row from this probability up. By default 0.5, or for a rare class the best F1's.",
+        widget="number",
+    )
+    cost: float | None = RARE_EVENTS.option(
+        None,
+        "In place of a threshold: how many false alarms one missed case is worth.",
+        Range(0, 1e9, above=True),
+        widget="number",
+    )
+    positive: Label | None = RARE_EVENTS.option(
+        None, "The class to flag. By default the rarer; of even classes, the second.", kind=str
+    )
+
+    hidden: Hidden | None = NETWORK.option(
+        None,
+        "Layer sizes such as 10,5; or 3:12 to choose a size by cross-validation. In Python, a tuple or a range.",
+        kind=str,
+        parse=parse_hidden,
+        widget="text",
+        example="10,5",
+    )
+    activation: str | Sequence[str] | None = NETWORK.option(
+        None, f"Of the hidden layers, one or one for each: {', '.join(ACTIVATIONS)}.", parse=_one_or_several
+    )
+    output_activation: str | None = NETWORK.option(None, "For numbers. By default as the loss needs.")
+    steepness: float | Sequence[float] | None = NETWORK.option(None, "The β of f(β · net).")
+    init: str | Sequence[str] | None = NETWORK.option(
+        None, f"How the weights start: {', '.join(INITIALISERS)}. ga and pso search for them: GA-BP and PSO-BP."
+    )
+    dtype: DTypeLike | None = NETWORK.option(None, "float64, or float32, which trains about twice as fast.", kind=str)
+    scale: bool | None = NETWORK.option(None, "Whether inputs and targets are scaled inside. They are by default.")
+    early_stopping: bool | None = NETWORK.option(
+        None, "Whether to hold out rows, and stop when their loss no longer falls. By default as suits the solver."
+    )
+    validation_fraction: float | None = NETWORK.option(None, "The share of the training rows to stop on.", SHARE)
     training: Mapping[str, Any] = field(default_factory=dict)  # only those fields of `Options` that were given
 
-    effort: str = one_of("normal", "fast", "best")
-    compact: bool = one_of(False, True)
-    calibrate: bool = one_of(False, True)
-    cv: FoldChoice | None = None
-    categorical: ColumnChoice | None = None
-    class_weight: ClassWeight | None = None
-    threshold: float | str | None = None
-    cost: float | None = ranged(None, 0, 1e9, above=True)
-    positive: Label | None = None
-    link: str | Mapping[str, str] | None = None
-    limits: LimitChoice | None = None
-    keep_outliers: bool = one_of(False, True)
-    keep_rows: bool = one_of(False, True)
-    time_limit: float | None = ranged(None, 0, above=True)
-    random_state: int = ranged(0, 0, 2**32, whole=True)
-    n_jobs: int | None = ranged(None, -math.inf, whole=True)
+    calibrate: bool = ESTIMATORS.option(
+        False,
+        "Give one network intervals or calibrated probabilities, by training copies without some rows. The ensemble "
+        "always has them, and so has a model from bpnn.fit.",
+    )
+    cv: FoldChoice | None = ESTIMATORS.option(
+        None, "The folds inside the fit: a number, a splitter or a list of (train, test) rows."
+    )
+    categorical: ColumnChoice | None = ESTIMATORS.option(
+        None, "Numeric columns to take as labels: names, indices from 0 or a mask."
+    )
 
     def __post_init__(self) -> None:
-        check_fields(self)
-        make_options(dict(self.training))
+        check_options(self)
+        make_options(self.training)
         if self.compact and self.wants_one_network:
             given = [name for name in self.as_given() if name in NETWORK_SETTINGS or name in self.training]
             raise BpnnError(Message("setting.compact_with_network", options=given))
@@ -81,14 +156,11 @@ class Settings:
             raise BpnnError(Message("decision.threshold_and_cost"))
 
     @classmethod
-    def of(cls, **given: Any) -> Self:
-        """From the fields of this class and of `Options`, side by side."""
-        own = {entry.name for entry in fields(cls)} - {"training"}
-        for name in given.keys() - own - DEFAULTS.keys():
-            raise unknown("option", name, own | DEFAULTS.keys())
-        chosen = {name: value for name, value in given.items() if value is not None}
-        training = {name: value for name, value in chosen.items() if name not in own}
-        return cls(training=training, **{name: value for name, value in chosen.items() if name in own})
+    def of(cls, **keywords: Any) -> Self:
+        """From any of the `MODEL_OPTIONS`."""
+        given = given_options(keywords, MODEL_OPTIONS)
+        own = {name: given.pop(name) for name in declared(Settings) if name in given}
+        return cls(training=given, **own)
 
     def with_training(self, **options: Any) -> Self:
         """With these fields of `Options` set, whatever they were."""
@@ -138,11 +210,18 @@ class Settings:
     def as_given(self) -> dict[str, object]:
         """What was set, as plain values, but for the seed and the threads."""
         given = dict(self.training)
-        for entry in fields(self):
-            value = getattr(self, entry.name)
-            if value is not entry.default and entry.name not in ("training", "random_state", "n_jobs"):
-                given[entry.name] = value
+        for name, option in without(declared(Settings), "random_state", "n_jobs").items():
+            if getattr(self, name) is not option.default:
+                given[name] = getattr(self, name)
         return {name: _plain(value) for name, value in given.items()}
+
+
+NETWORK_SETTINGS = [name for name, option in declared(Settings).items() if option.section == NETWORK.title]
+# What is left out of a model's training is chosen to suit its solver and its table, and has no fixed default.
+MODEL_OPTIONS = {
+    **declared(Settings),
+    **{name: replace(one, default=None) for name, one in without(TRAINING_OPTIONS, *declared(Settings)).items()},
+}
 
 
 def _plain(value: Any) -> object:
@@ -155,17 +234,3 @@ def _plain(value: Any) -> object:
     if isinstance(value, bool | int | float | str):
         return value
     return repr(value)[:LONGEST_TEXT]
-
-
-def parse_hidden(text: str) -> tuple[int, ...] | range:
-    """`10,5` is two layers, `3:12` is a range of sizes to try, and `0` is no hidden layer."""
-    refusal = BpnnError(Message("setting.bad_hidden", text=text))
-    try:
-        sizes = tuple(map(int, text.split(":" if ":" in text else ",")))
-    except ValueError:
-        raise refusal from None
-    if ":" not in text:
-        return () if sizes == (0,) else sizes
-    if len(sizes) != 2 or not 0 < sizes[0] <= sizes[1]:
-        raise refusal
-    return range(sizes[0], sizes[1] + 1)

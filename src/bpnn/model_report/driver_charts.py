@@ -22,7 +22,7 @@ from bpnn.predictor.fitted_model import FittedModel
 from bpnn.predictor.predictor import Predictor
 from bpnn.report.blocks import Block, Heading, Paragraph
 from bpnn.report.charts import COLOURS, Axis, Bars, Chart, Field, Series
-from bpnn.report.result import Findings
+from bpnn.report.result import Result
 from bpnn.studies.explain.importance import permutation_by_output, weights_by_output
 from bpnn.studies.explain.rows import MOST_INPUTS, Output, choose_outputs, effect, grid_of, most_telling, usual_rows
 
@@ -254,7 +254,7 @@ def drivers(evidence: Evidence, say: Language) -> list[Block]:
 
 
 @dataclass(repr=False, eq=False)
-class Surface(Findings):
+class Surface(Result):
     """The mean prediction over a grid of two inputs. `page().figures()` draws it, and `to_frame()` lists it."""
 
     model: FittedModel
@@ -276,7 +276,7 @@ class Surface(Findings):
         """Every number, ready for JSON."""
         return {"surface": self.to_frame().to_dicts()}
 
-    def title(self, say: Language) -> str:
+    def heading(self, say: Language) -> str:
         first, second = (self.model.predictor.schema.names[index] for index in self.grids)
         return say("surface.title", first=first, second=second)
 

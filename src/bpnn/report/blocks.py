@@ -1,9 +1,13 @@
 """What a document is made of. All text is plain; each format escapes it in its own way."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
 
 from bpnn.report.charts import Chart
 from bpnn.report.text import Cells
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 @dataclass
@@ -49,6 +53,11 @@ class Tabular:
     rows: Cells  # the first is the header
     left: int = 1  # columns that hold words
     digits: int = 4  # as for `figure`
+
+    @classmethod
+    def of_frame(cls, frame: "pl.DataFrame") -> Self:
+        rows = [["" if cell is None else cell for cell in row] for row in frame.iter_rows()]
+        return cls([frame.columns, *rows], left=0, digits=5)
 
 
 @dataclass

@@ -85,12 +85,14 @@ def save_figures(page: Page, folder: PathLike) -> list[Message]:
 
     The folder is made if need be. Earlier figures are replaced; if any other file has the name, NAME_2 is used.
     """
+    charts = page.charts()
+    if not charts:
+        return [Message("figures.none")]
     folder = Path(folder)
     try:
         folder.mkdir(exist_ok=True)
     except OSError as error:
         raise BpnnError(Message("file.unwritable", path=str(folder), reason=error.strerror)) from None
-    charts = page.charts()
     with warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("always", MISSING_GLYPH)
         for name, chart in charts.items():

@@ -24,13 +24,14 @@ class Page:
     """A report. `save` writes it to a file, and a notebook shows it in place.
 
     `title` and `subtitle` head the page, `blocks` are its contents, and `lang` is the code of their language.
-    The command line sets `job`, by which it knows its own earlier pages.
+    The `footer` says what made it. The command line sets `job`, by which it knows its own earlier pages.
     """
 
     title: str
     subtitle: str
     blocks: list[Block]
     lang: str = "en"
+    footer: str = ""
     job: str | None = None
 
     @property

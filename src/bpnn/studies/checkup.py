@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
+import polars as pl
 from numpy.typing import ArrayLike
 
 from bpnn.arrays import Array
@@ -19,7 +20,7 @@ from bpnn.names import LANGUAGES
 from bpnn.predictor.fitted_model import Counts, FittedModel, InputProfile, Profile
 from bpnn.predictor.testing import Scores, TargetScores
 from bpnn.report.blocks import Block, Paragraph, Tabular
-from bpnn.report.result import Findings
+from bpnn.report.result import Result
 from bpnn.report.text import figures
 from bpnn.studies.score_tables import class_tables, interval_text, score_notes, score_texts
 
@@ -118,7 +119,7 @@ def _mean(column: Column, values: Array) -> str | float | None:
 
 
 @dataclass(kw_only=True, repr=False)
-class Checkup(Findings):
+class Checkup(Result):
     """A saved model's test on new rows. Print it, or read `scores`, `original_scores` and `drifted`."""
 
     rows: int  # that were scored
@@ -156,7 +157,17 @@ class Checkup(Findings):
             "warnings": [say.show(warning) for warning in self.warnings],
         }
 
-    def title(self, say: Language) -> str:
+    def to_frame(self) -> pl.DataFrame:
+        """A row for each target and score, with its value `now` and in the `original` test."""
+        rows = [
+            (target, name, value, self.before[target].values.get(name) if self.before else None)
+            for target, scores in self.now.items()
+            for name, value in scores.values.items()
+        ]
+        columns = {"target": pl.String, "score": pl.String, "now": pl.Float64, "original": pl.Float64}
+        return pl.DataFrame(rows, pl.Schema(columns), orient="row")
+
+    def heading(self, say: Language) -> str:
         return say("checkup.title", names=listed(self.now))
 
     def blocks(self, say: Language) -> list[Block]:

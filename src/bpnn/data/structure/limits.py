@@ -89,3 +89,18 @@ def _parse(ends: Ends) -> Range:
     if not limits.low < limits.high:
         raise refusal
     return limits
+
+
+def parse_limits(items: list[str]) -> str | dict[str, str]:
+    """As they are typed: `0:100` for all targets, or `COL=0:100` for each of some."""
+    if len(items) == 1 and "=" not in items[0]:
+        return items[0]
+    if not all("=" in item for item in items):
+        raise BpnnError(Message("setting.bad_limits", given=" ".join(items)))
+    by_target = {}
+    for item in items:
+        name, _, ends = item.rpartition("=")
+        if name in by_target:
+            raise BpnnError(Message("optimum.given_twice", option="limits", name=name))
+        by_target[name] = ends
+    return by_target

@@ -5,9 +5,13 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from bpnn.names import loosely
+from bpnn.options import Section, by_section, declared
 
 Kind = Literal["number", "category", "date", "time", "id", "ignored"]
 UNREAD_KINDS = ("id", "ignored")
+
+FILE = Section("Reading the file")
+COLUMNS = Section("Columns, by name, by position from 1, or by a range such as 3:5")
 
 
 @dataclass(kw_only=True)
@@ -26,18 +30,30 @@ class Style:
 
 @dataclass(frozen=True, kw_only=True)
 class Hints:
-    """Each overrides one of the reader's decisions. Columns go by name, position or range."""
+    """Each overrides one of the reader's decisions."""
 
-    sheet: str | None = None  # a name or a position from 1; for a .mat file, variables as in "P,T"
-    encoding: str | None = None
-    separator: str | None = None
-    header: int | None = None  # the header's line, from 1; 0 for none
-    decimal: str | None = None
-    dates: str | None = None  # dmy, mdy or ymd
-    missing: tuple[str, ...] = ()  # further marks for a gap; "none" keeps far-off codes, and labels such as NA
-    categorical: tuple[str, ...] = ()
-    numeric: tuple[str, ...] = ()
-    ignore: tuple[str, ...] = ()
+    sheet: str | None = FILE.option(
+        None,
+        "A workbook's sheet, by name or by position from 1; by default, the visible one with the most data. For a .mat "
+        "file, the variables to read, as in P,T.",
+    )
+    header: int | None = FILE.option(
+        None, "The header's line, from 1. With 0 there is none, and the columns are column_1, column_2 and so on."
+    )
+    encoding: str | None = FILE.option(None, "A text file's encoding, such as utf-8, gb18030 or shift-jis.")
+    separator: str | None = FILE.option(None, "What lies between a text file's cells: one character, tab or space.")
+    decimal: str | None = FILE.option(None, "The decimal mark: . or ,")
+    dates: str | None = FILE.option(None, "The order in dates such as 01/02/20: dmy, mdy or ymd.")
+    missing: tuple[str, ...] = FILE.option(
+        (),
+        "Further marks for a gap, beside empty cells, NA and the like. none keeps codes such as -9999 as numbers, and "
+        "words such as NA as labels.",
+        kind=list[str],
+    )
+    ignore: tuple[str, ...] = COLUMNS.option((), "Columns to leave out.", kind=list[str])
+    categorical: tuple[str, ...] = COLUMNS.option((), "Columns to take as labels.", kind=list[str])
+    numeric: tuple[str, ...] = COLUMNS.option((), "Columns to take as numbers.", kind=list[str])
+
     known: dict[str, Style] = field(default_factory=dict)  # how a model's training file was read
     unnamed: tuple[tuple[str, ...], ...] = ()  # names for a file with no header; its width chooses
 
@@ -54,3 +70,7 @@ class Hints:
     def names_by_position(self, width: int) -> tuple[str, ...] | None:
         """The names for so many columns without a header, if the training file suggests any."""
         return next((names for names in self.unnamed if len(names) == width), None)
+
+
+READING_OPTIONS = declared(Hints)
+FILE_OPTIONS = by_section(READING_OPTIONS)[FILE.title]  # those that apply to new rows, whose columns a model knows

@@ -6,7 +6,7 @@ import os
 import re
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -18,7 +18,7 @@ from bpnn.data.tables.dates import ORDERS
 from bpnn.data.tables.delimited_text import read_text
 from bpnn.data.tables.find_table import find_table
 from bpnn.data.tables.header import unique_names
-from bpnn.data.tables.hints import Hints, Style
+from bpnn.data.tables.hints import READING_OPTIONS, Hints, Style
 from bpnn.data.tables.matlab import read_matlab
 from bpnn.data.tables.numbers import DECIMAL_MARKS
 from bpnn.data.tables.table import MOST_BYTES, Table
@@ -28,6 +28,7 @@ from bpnn.files import PathLike, read_file
 from bpnn.forks import require_polars_threads
 from bpnn.messages import Message, listed
 from bpnn.names import find_columns, unknown
+from bpnn.options import documenting, given_options
 
 BYTES_CHECKED = 100_000  # an ARFF file may open with pages of comments
 
@@ -68,9 +69,6 @@ PARQUET = b"PAR1"
 MATLAB = (b"MATLAB 5", b"MATLAB 7")
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
-_HINT_NAMES = [hint.name for hint in fields(Hints)]
-_LIST_HINT_NAMES = [hint.name for hint in fields(Hints) if hint.default == ()]
-
 TableSource: TypeAlias = Any  # a file's path, a `Table`, or whatever `Frame.of` takes
 
 
@@ -85,6 +83,7 @@ def refuse_foreign_format(data: bytes) -> None:
             raise BpnnError(Message("read.archive", format=name))
 
 
+@documenting(READING_OPTIONS)
 def read_table(path: PathLike, **hints: Any) -> pl.DataFrame:
     """Reads a CSV, text, XLSX, XLS, ODS, Parquet or .mat file, as the command line does.
 
@@ -93,20 +92,7 @@ def read_table(path: PathLike, **hints: Any) -> pl.DataFrame:
 
     Args:
         path: The file, which may be gzipped. Its contents tell the format.
-        sheet: A workbook's sheet, by name or by position from 1; by default, the visible one with
-            the most data. For a .mat file, the variables to read, as in "P,T".
-        encoding: A text file's encoding, such as "utf-8", "gb18030" or "shift-jis".
-        separator: What lies between a text file's cells: one character, "tab" or "space".
-        header: The header's line, from 1. With 0 there is none, and the columns are `column_1`,
-            `column_2` and so on.
-        decimal: The decimal mark, "." or ",".
-        dates: The order in dates such as 01/02/20: "dmy", "mdy" or "ymd".
-        missing: A further mark for a gap, or a list of them, beside empty cells, NA and the like.
-            "none" keeps codes such as -9999 as numbers, and words such as NA as labels.
-        categorical: A column to take as labels, or a list of them. Columns go by name, by position
-            from 1, or by a range such as "3:5".
-        numeric: Columns to take as numbers.
-        ignore: Columns to leave unconverted.
+        **hints: Any of those below.
 
     Returns:
         A row for each sample. Numbers are Float64, labels are strings, and gaps are null.
@@ -122,12 +108,8 @@ def read_table(path: PathLike, **hints: Any) -> pl.DataFrame:
 
 def make_hints(given: Mapping[str, Any]) -> Hints:
     """Checks the user's options. A lone value stands for a list of one, and None for no hint."""
-    values: dict[str, Any] = {}
-    for name, value in given.items():
-        if name not in _HINT_NAMES:
-            raise unknown("option", name, _HINT_NAMES)
-        if value is not None:
-            values[name] = _as_strings(value) if name in _LIST_HINT_NAMES else value
+    values = given_options(given, READING_OPTIONS)
+    values |= {name: _as_strings(value) for name, value in values.items() if READING_OPTIONS[name].default == ()}
     hints = Hints(**values)
     if hints.dates not in (None, *ORDERS):
         raise unknown("date_order", hints.dates, ORDERS)
@@ -144,7 +126,7 @@ def _as_strings(value: object) -> tuple[str, ...]:
 
 def take_hints(options: dict[str, Any]) -> Hints:
     """Removes the reader's options from a mixed lot."""
-    return make_hints({name: options.pop(name) for name in _HINT_NAMES if name in options})
+    return make_hints({name: options.pop(name) for name in READING_OPTIONS if name in options})
 
 
 def read(path: PathLike, hints: Hints) -> Table:

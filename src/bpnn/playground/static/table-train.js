@@ -6,6 +6,9 @@ import { runJob } from "./table-job.js";
 import { store, stored } from "./table-store.js";
 import { say } from "./words.js";
 
+const ALWAYS_SHOWN = ["task", "effort", "compact"];
+const TRANSLATED = ["regression", "classification", "normal", "fast", "best"];
+
 export class TrainingPanel {
   #form = byId("train-form");
   #filePanel;
@@ -15,8 +18,9 @@ export class TrainingPanel {
   constructor(choices, filePanel, onTrained) {
     this.#filePanel = filePanel;
     this.#onTrained = onTrained;
-    byId("train-options").append(...usualFields());
-    byId("more-train-options").append(...furtherFields(choices));
+    for (const option of choices.training) {
+      byId(ALWAYS_SHOWN.includes(option.name) ? "train-options" : "more-train-options").append(fieldOf(option));
+    }
     forms.onSubmit(this.#form, () => this.#trainAsFilledIn());
   }
 
@@ -62,26 +66,15 @@ export class TrainingPanel {
   }
 }
 
-function usualFields() {
-  return [
-    forms.menuField("table_task", [forms.automatic(), wordOption("regression"), wordOption("classification")]),
-    forms.menuField("table_effort", [wordOption("normal", ""), wordOption("fast"), wordOption("best")]),
-    forms.checkField("table_compact"),
-  ];
-}
-
-function furtherFields({ solvers, links }) {
-  return [
-    forms.textField("table_hidden", { placeholder: "10,5" }),
-    forms.menuField("table_solver", [forms.automatic(), ...solvers]),
-    forms.numberField("table_test", { placeholder: "0.2" }),
-    forms.countField("table_cv"),
-    forms.menuField("table_group", [forms.automatic()]),
-    forms.menuField("table_link", [forms.automatic(), ...links]),
-    forms.textField("table_limits", { placeholder: "0:100" }),
-    forms.menuField("table_class_weight", [forms.automatic(), "balanced"]),
-    forms.numberField("table_threshold"),
-    forms.numberField("table_cost"),
-    forms.checkField("table_keep_outliers"),
-  ];
+/** The control for an option, as the server declares it. */
+function fieldOf({ name, widget, default: usual, example, menu }) {
+  const key = `table_${name}`;
+  if (widget === "tick") return forms.checkField(key);
+  if (widget === "menu" || widget === "columns") {
+    const others = menu.filter((choice) => choice !== usual);
+    const choices = others.map((choice) => (TRANSLATED.includes(choice) ? wordOption(choice) : choice));
+    return forms.menuField(key, [usual === null ? forms.automatic() : wordOption(usual, ""), ...choices]);
+  }
+  const typedField = { text: forms.textField, number: forms.numberField, count: forms.countField }[widget];
+  return typedField(key, { placeholder: example || null });
 }

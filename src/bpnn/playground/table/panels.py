@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,34 +15,27 @@ import polars as pl
 from bpnn.arrays import Array
 from bpnn.data.schema import Column
 from bpnn.data.splits import sample_rows
-from bpnn.data.tables.header import unique_names
 from bpnn.data.tables.hints import Hints
 from bpnn.data.tables.table import Table
-from bpnn.data.tables.writing import beside, to_xlsx
 from bpnn.engine.control import Control
 from bpnn.errors import BpnnError
 from bpnn.export import FORMATS
 from bpnn.export.lowering import lower
-from bpnn.messages import Message
+from bpnn.messages import Language, Message
 from bpnn.model import Model
-from bpnn.names import LANGUAGES
-from bpnn.playground.table.results import Download, PageLanguage, Result, frame_table, opening_with
+from bpnn.playground.table.results import Download, PageLanguage, Panel
 from bpnn.playground.table.uploads import Json, filled_in, hints_of
 from bpnn.playground.table.workbench import Run, Workbench
 from bpnn.predictor.intervals import USUAL_COVERAGE
-from bpnn.predictor.prediction_table import OUTSIDE
-from bpnn.report.blocks import Block, Paragraph
-from bpnn.report.page import Page
+from bpnn.report.blocks import Block, Paragraph, Tabular
 from bpnn.report.text import figures
 from bpnn.studies.optimum.requirement import is_a_number
+from bpnn.studies.predictions import Predictions
 
 SHOWN_CLASSES = 6
 SLIDER_DIGITS = 2  # of an input's range: its slider has 100 to 1,000 steps
 MINUTES_A_DAY = 1440
 MINUTES_AN_HOUR = 60
-
-SHOWN_ROWS = 10
-SHOWN_COLUMNS = 20  # of the file's own
 
 MOST_EXPLAINED_ROWS = 200  # enough for the charts, and each takes thousands of predictions
 
@@ -124,52 +118,29 @@ def _numbers(model: Model, raw: Array) -> list[Json]:
     return answers
 
 
-def predict(bench: Workbench, asked: Json, _control: Control) -> Result:
+def predict(bench: Workbench, asked: Json, _control: Control) -> Panel:
     model = bench.run(asked).model
     upload = bench.file(asked["file"])
     table = upload.read(model.hints(hints_of(asked)))
-    added = model.predictions(table)
-    notes = list(table.notes)
-    if outside := added[OUTSIDE].count():
-        notes.append(Message("cli.outside", count=outside))
-
-    def page(lang: str) -> Page:
-        say = LANGUAGES[lang]
-        blocks = [*_cautions(notes, lang), frame_table(_first_rows(added, table.cells))]
-        if added.height > SHOWN_ROWS:
-            blocks.append(Paragraph(say("playground.table_more_rows", count=added.height - SHOWN_ROWS)))
-        return Page(say("bench.predicted", rows=added.height, name=upload.name), "", blocks, lang)
-
-    return Result(f"{upload.stem}_predicted", page, workbook=lambda: beside(table, added, "xlsx"), is_excerpt=True)
+    predictions = Predictions(table, model.predictions(table), upload.name)
+    return Panel(f"{upload.stem}_predicted", predictions, is_excerpt=True)
 
 
-def score(bench: Workbench, asked: Json, _control: Control) -> Result:
+def score(bench: Workbench, asked: Json, _control: Control) -> Panel:
     model = bench.run(asked).model
     upload = bench.file(asked["file"])
     with TemporaryDirectory() as folder:
         path = Path(folder, "rows")
         path.write_bytes(upload.content)
         table = model.read_samples(path, hints_of(asked))
-    checkup = model.score(table)
-    return Result(
-        f"{upload.stem}_checkup",
-        lambda lang: opening_with(_cautions(table.notes, lang), checkup.page(lang)),
-        checkup.to_dict,
-    )
+    return Panel(f"{upload.stem}_checkup", model.score(table), partial(_cautions, table.notes))
 
 
-def _cautions(notes: list[Message], lang: str) -> list[Block]:
-    return [Paragraph(LANGUAGES[lang].show(note), "warning") for note in notes]
+def _cautions(notes: list[Message], say: Language) -> list[Block]:
+    return [Paragraph(say.show(note), "warning") for note in notes]
 
 
-def _first_rows(added: pl.DataFrame, own: pl.DataFrame) -> pl.DataFrame:
-    """The predictions come first, where they need no scrolling."""
-    columns = [*added.head(SHOWN_ROWS), *own[:SHOWN_ROWS, :SHOWN_COLUMNS]]
-    names = unique_names([column.name for column in columns])
-    return pl.DataFrame(dict(zip(names, columns, strict=True)))
-
-
-def explain(bench: Workbench, asked: Json, _control: Control) -> Result:
+def explain(bench: Workbench, asked: Json, _control: Control) -> Panel:
     """Of the typed `values`, of one `row` of the table, or else of many."""
     run = bench.run(asked)
     rows = typed_row(asked["values"]) if "values" in asked else _own_rows(run, asked.get("row"))
@@ -177,20 +148,17 @@ def explain(bench: Workbench, asked: Json, _control: Control) -> Result:
     opening: list[Block] = []
     if len(explanation) == 1:
         predicted = run.model.predictions(rows)[:, : len(run.model.targets)]
-        opening.append(frame_table(pl.DataFrame([*predicted, *(rows.cells[name] for name in run.model.inputs)])))
-    return Result(
-        f"{run.upload.stem}_why",
-        lambda lang: opening_with(opening, explanation.page(lang)),
-        explanation.to_dict,
-        lambda: beside(rows, explanation.to_frame(), "xlsx"),
-    )
+        cells = [rows.cells[name] for name in run.model.inputs]
+        opening.append(Tabular.of_frame(pl.DataFrame([*predicted, *cells])))
+    explanation.own_rows = rows
+    return Panel(f"{run.upload.stem}_why", explanation, lambda _: opening)
 
 
-def rank_inputs(bench: Workbench, asked: Json, _control: Control) -> Result:
+def rank_inputs(bench: Workbench, asked: Json, _control: Control) -> Panel:
     """Permutation needs rows that the model has not seen, and is in the report."""
     run = bench.run(asked)
     ranks = run.model.importance()
-    return Result(f"{run.upload.stem}_importance", ranks.page, ranks.to_dict, lambda: to_xlsx(ranks.to_frame()))
+    return Panel(f"{run.upload.stem}_importance", ranks)
 
 
 def _own_rows(run: Run, number: int | None) -> Table:
@@ -215,16 +183,16 @@ class _SearchForm(msgspec.Struct, forbid_unknown_fields=True):
     continuous: list[str] = []
 
 
-def optimize(bench: Workbench, asked: Json, _control: Control) -> Result:
+def optimize(bench: Workbench, asked: Json, _control: Control) -> Panel:
     run = bench.run(asked)
     best = run.model.optimize(**_arguments(asked), explore=bool(asked.get("explore")), data=run.table)
-    return Result(f"{run.upload.stem}_best", best.page, best.to_dict, lambda: to_xlsx(best.to_frame()))
+    return Panel(f"{run.upload.stem}_best", best)
 
 
-def suggest(bench: Workbench, asked: Json, _control: Control) -> Result:
+def suggest(bench: Workbench, asked: Json, _control: Control) -> Panel:
     run = bench.run(asked)
     plan = run.model.suggest(run.table, **_arguments(asked), count=asked["count"])
-    return Result(f"{run.upload.stem}_next", plan.page, plan.to_dict, lambda: to_xlsx(plan.to_frame()))
+    return Panel(f"{run.upload.stem}_next", plan)
 
 
 def _arguments(asked: Json) -> Json:
@@ -237,13 +205,13 @@ def _quoted(name: str) -> str:
     return f"`{name}`" if is_a_number(name) else name
 
 
-def compare(bench: Workbench, asked: Json, control: Control) -> Result:
+def compare(bench: Workbench, asked: Json, control: Control) -> Panel:
     from bpnn.studies.compare.compare import Entries, run_comparison
 
     run = bench.run(asked)
     entries = Entries(models=METHODS, losses=[], solvers=[], inits=[], starts=None)
     board = run_comparison(run.table, run.request, entries, control)
-    return Result(f"{run.upload.stem}_compare", board.page, board.to_dict)
+    return Panel(f"{run.upload.stem}_compare", board)
 
 
 class _ForecastForm(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -258,7 +226,7 @@ class _ForecastForm(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=Tr
     log: bool = False
 
 
-def forecast(bench: Workbench, asked: Json, _control: Control) -> Result:
+def forecast(bench: Workbench, asked: Json, _control: Control) -> Panel:
     import bpnn.studies.forecast.forecast as study
 
     upload = bench.file(asked["file"])
@@ -267,7 +235,7 @@ def forecast(bench: Workbench, asked: Json, _control: Control) -> Result:
     ahead = study.forecast(table, future=future, **filled_in(asked["forecast"], _ForecastForm))
     if future:
         ahead.notes += future.notes
-    return Result(f"{upload.stem}_forecast", ahead.page, ahead.to_dict, lambda: to_xlsx(ahead.to_frame()))
+    return Panel(f"{upload.stem}_forecast", ahead)
 
 
 def list_exports(bench: Workbench, asked: Json, say: PageLanguage) -> list[Json]:

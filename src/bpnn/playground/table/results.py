@@ -13,14 +13,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-import polars as pl
-
 from bpnn.data.tables.writing import write_cell
 from bpnn.messages import Language, Message
+from bpnn.names import LANGUAGES
 from bpnn.playground.table.uploads import Json
 from bpnn.report.blocks import Block, Chart, Items, Paragraph, Tabular
 from bpnn.report.figure_files import MISSING_GLYPH, SVG_SETTINGS, save_figures
 from bpnn.report.page import Page
+from bpnn.report.result import Result
 from bpnn.report.text import figure
 
 _VALUE = r"(?:none|balanced|regression|classification|[dmy]{3}|utf-16-le|\d+(?:\.\d+)?)\b|[,.](?!\S)"
@@ -29,6 +29,7 @@ _OPTION = re.compile(
 )
 _VALUES_WITH_WORDS = ("regression", "classification")  # which their menu does not show as they are typed
 
+DOWNLOADS = ("workbook", "tables", "figures", "page", "json")
 SHOWN_ROWS = 400  # of a table; its download has all
 COLUMN_LETTERS = 18  # the width of a workbook's columns
 _DRAWING = threading.Lock()  # Matplotlib's settings belong to the whole process
@@ -67,30 +68,27 @@ class Download(NamedTuple):
 
 
 @dataclass
-class Result:
-    """`page` and `to_dict` take a language's code. `workbook` gives every row of the answer."""
+class Panel:
+    """A result on the page."""
 
     stem: str  # of its files' names
-    page: Callable[[str], Page]
-    to_dict: Callable[[str], object] | None = None
-    workbook: Callable[[], bytes] | None = None
+    result: Result
+    opening: Callable[[Language], list[Block]] = lambda _: []  # what the page shows above it
     is_excerpt: bool = False  # whether the page only shows how the workbook begins, and is not worth a file
 
     def __post_init__(self) -> None:
-        self.page = cache(self.page)
+        self.page = cache(self._page)
+
+    def _page(self, lang: str) -> Page:
+        page = self.result.page(lang)
+        return replace(page, blocks=[*self.opening(LANGUAGES[lang]), *page.blocks])
 
     def shown(self, say: PageLanguage) -> Json:
         """Its blocks, and the kinds of file that it can be downloaded as. A chart is only named."""
         page = self.page(say.code)
         chart_names = {id(chart): name for name, chart in page.charts().items()}
-        kinds = {
-            "workbook": self.workbook,
-            "tables": _tables_of(page),
-            "figures": chart_names,
-            "page": page,
-            "json": self.to_dict,
-        }
-        offered = [kind for kind, source in kinds.items() if source]
+        is_offered = {"tables": _tables_of(page), "figures": chart_names}
+        offered = [kind for kind in DOWNLOADS if is_offered.get(kind, True)]
         return {
             "title": page.title,
             "subtitle": say.with_controls(page.subtitle),
@@ -116,10 +114,10 @@ class Result:
 
     def download(self, kind: str, lang: str) -> Download:
         match kind:
-            case "workbook" if self.workbook:
-                return Download(f"{self.stem}.xlsx", self.workbook())
-            case "json" if self.to_dict:
-                text = json.dumps(self.to_dict(lang), indent=2, ensure_ascii=False)
+            case "workbook":
+                return Download(f"{self.stem}.xlsx", self.result.to_file("xlsx"))
+            case "json":
+                text = json.dumps(self.result.to_dict(lang), indent=2, ensure_ascii=False)
                 return Download(f"{self.stem}.json", text.encode())
             case "tables":
                 return Download(f"{self.stem}_tables.xlsx", _tables_as_workbook(self.page(lang)))
@@ -128,15 +126,6 @@ class Result:
             case "page":
                 return Download(f"{self.stem}.html", self.page(lang).html.encode())
         raise KeyError(kind)
-
-
-def frame_table(frame: pl.DataFrame) -> Tabular:
-    rows = [["" if cell is None else cell for cell in row] for row in frame.iter_rows()]
-    return Tabular([frame.columns, *rows], left=0, digits=5)
-
-
-def opening_with(blocks: list[Block], page: Page) -> Page:
-    return replace(page, blocks=[*blocks, *page.blocks])
 
 
 def _fields(block: Block, chart_name: str | None, say: PageLanguage) -> Json:

@@ -10,13 +10,11 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 
 from bpnn.engine.control import Control
-from bpnn.engine.solvers import MATLAB_SOLVERS, SOLVERS
 from bpnn.playground.answers import Tabs, language_of, read_body, respond
 from bpnn.playground.table import panels, training
-from bpnn.playground.table.results import Download, PageLanguage, Result
+from bpnn.playground.table.results import Download, PageLanguage, Panel
 from bpnn.playground.table.uploads import Json, Upload
 from bpnn.playground.table.workbench import Job, Run, Workbench
-from bpnn.predictor.link import CURVES
 
 MOST_UPLOAD_MEGABYTES = 100
 MOST_UPLOAD = MOST_UPLOAD_MEGABYTES * 10**6  # bytes
@@ -25,8 +23,7 @@ DRAWING_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 def _choices(_bench: Workbench, _asked: Json, _say: PageLanguage) -> Json:
     """All that the view's forms offer."""
-    solvers = [name for name in SOLVERS if name not in MATLAB_SOLVERS]
-    return {"solvers": solvers, "links": ["identity", *CURVES], "most_megabytes": MOST_UPLOAD_MEGABYTES}
+    return {"training": training.training_fields(), "most_megabytes": MOST_UPLOAD_MEGABYTES}
 
 
 def _show_result(bench: Workbench, asked: Json, say: PageLanguage) -> Json:
@@ -51,7 +48,7 @@ ACTIONS: dict[str, Callable[[Workbench, Json, PageLanguage], object]] = {
     "result": _show_result,
     "forget-result": _forget_result,
 }
-JOBS: dict[str, Callable[[Workbench, Json, Control], Run | Result]] = {
+JOBS: dict[str, Callable[[Workbench, Json, Control], Run | Panel]] = {
     "train": training.train,
     "optimize": panels.optimize,
     "suggest": panels.suggest,

@@ -1,29 +1,29 @@
 """The file panel, training, the list of runs, and each run's scores and report."""
 
 import shlex
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 
-import msgspec
+import polars as pl
 
 from bpnn.data.structure.roles import find_targets
 from bpnn.data.tables.table import Table
-from bpnn.data.tables.writing import to_xlsx
 from bpnn.engine.control import Control
+from bpnn.engine.solvers import MATLAB_SOLVERS, SOLVERS
 from bpnn.errors import BpnnError
 from bpnn.files import respelled
-from bpnn.fitting.request import Request
+from bpnn.fitting.request import FIT_OPTIONS, Request
 from bpnn.fitting.settings import parse_hidden
 from bpnn.messages import Language, Message, listed
 from bpnn.model_report.description import describe_split
 from bpnn.model_report.verdict import verdict
-from bpnn.names import LANGUAGES
-from bpnn.playground.table.results import PageLanguage, Result, names_a_control
-from bpnn.playground.table.uploads import Json, ReadingForm, filled_in, hints_of
+from bpnn.options import flag
+from bpnn.playground.table.results import PageLanguage, Panel, names_a_control
+from bpnn.playground.table.uploads import Json, ReadingForm, filled_in, form_of, hints_of
 from bpnn.playground.table.workbench import Run, Workbench
 from bpnn.predictor.testing import judged_part
 from bpnn.report.blocks import Block, Code, Heading, Items, Paragraph
 from bpnn.report.page import Page
+from bpnn.report.result import Result
 from bpnn.studies.score_tables import score_tables, score_texts
 from bpnn.training import train_table
 
@@ -75,24 +75,26 @@ def _column(table: Table, name: str) -> Json:
     }
 
 
-class _TrainingForm(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
-    """Under the names of `bpnn train`'s options."""
+FORM_OPTIONS = {name: option for name, option in FIT_OPTIONS.items() if option.widget}
+_KINDS = {"tick": bool, "number": float, "count": int}  # that a widget sends. The others send text
+_TrainingForm = form_of(
+    {"target": list[str]} | {name: _KINDS.get(str(option.widget), str) for name, option in FORM_OPTIONS.items()}
+)
 
-    target: tuple[str, ...] = ()
-    task: str | None = None
-    effort: str | None = None
-    compact: bool = False
-    hidden: str | None = None
-    solver: str | None = None
-    test: float | None = None
-    cv: int | None = None
-    group: str | None = None
-    class_weight: str | None = None
-    threshold: float | None = None
-    cost: float | None = None
-    link: str | None = None
-    limits: str | None = None
-    keep_outliers: bool = False
+
+def training_fields() -> list[Json]:
+    """What the page builds its training form from."""
+    own_solvers = [name for name in SOLVERS if name not in MATLAB_SOLVERS]
+    return [
+        {
+            "name": name,
+            "widget": option.widget,
+            "default": option.default,
+            "example": option.example,
+            "menu": own_solvers if name == "solver" else [*option.choices, *option.menu],
+        }
+        for name, option in FORM_OPTIONS.items()
+    ]
 
 
 def train(bench: Workbench, asked: Json, control: Control) -> Run:
@@ -103,10 +105,8 @@ def train(bench: Workbench, asked: Json, control: Control) -> Run:
     table = upload.read(request.hints)
     outcome = train_table(table, request, control)
     run = Run(upload=upload, table=table, request=request, outcome=outcome, was_stopped=control.stopped)
-    run.results["scores"] = Result(
-        f"{upload.stem}_scores", partial(_scores_page, run), lambda _: run.model.scores, lambda: to_xlsx(outcome.rows())
-    )
-    run.results["report"] = Result(upload.stem, outcome.report)
+    run.results["scores"] = Panel(f"{upload.stem}_scores", _Scores(run))
+    run.results["report"] = Panel(upload.stem, _Report(run))
     return run
 
 
@@ -120,9 +120,8 @@ def _request(options: Json, file: str) -> Request:
 def _as_flags(options: Json) -> list[str]:
     words = []
     for name, value in options.items():
-        flag = "--" + name.replace("_", "-")
-        for item in value if isinstance(value, tuple) else [value]:
-            words += [flag] if item is True else [flag, str(item)]
+        for item in value if isinstance(value, list) else [value]:
+            words += [flag(name)] if item is True else [flag(name), str(item)]
     return words
 
 
@@ -135,19 +134,35 @@ def _checked_layers(text: str) -> tuple[int, ...] | range:
     return hidden
 
 
-def _scores_page(run: Run, lang: str) -> Page:
-    say = LANGUAGES[lang]
-    origin = run.model.origin
-    testing = run.outcome.assessment.testing
-    blocks: list[Block] = [Paragraph(say("bench.stopped_early"), "warning")] if run.was_stopped else []
-    blocks += [
-        *verdict(run.outcome.evidence(), say),
-        *score_tables(testing, say),
-        Items([say.show(note) for note in [*describe_split(testing.split), *origin.notes]]),
-        Heading(say("bench.same_command")),
-        Code(respelled(origin.command or "")),
-    ]
-    return Page(say("report.scores"), "", blocks, lang)
+@dataclass(repr=False)
+class _Scores(Result):
+    run: Run
+
+    def heading(self, say: Language) -> str:
+        return say("report.scores")
+
+    def blocks(self, say: Language) -> list[Block]:
+        origin = self.run.model.origin
+        testing = self.run.outcome.assessment.testing
+        return [
+            *([Paragraph(say("bench.stopped_early"), "warning")] if self.run.was_stopped else []),
+            *verdict(self.run.outcome.evidence(), say),
+            *score_tables(testing, say),
+            Items([say.show(note) for note in [*describe_split(testing.split), *origin.notes]]),
+            Heading(say("bench.same_command")),
+            Code(respelled(origin.command or "")),
+        ]
+
+    def to_dict(self, lang: str = "en") -> dict[str, object]:
+        return self.run.model.scores
+
+    def to_frame(self) -> pl.DataFrame:
+        return self.run.outcome.rows()
+
+
+class _Report(_Scores):
+    def page(self, lang: str = "en") -> Page:
+        return self.run.model.report(lang=lang)
 
 
 def list_runs(bench: Workbench, _asked: Json, say: PageLanguage) -> list[Json]:

@@ -1,31 +1,26 @@
 """A file that the user dropped, and how the page asks for it to be read."""
 
 import secrets
+from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
 import msgspec
 
-from bpnn.data.tables.hints import Hints
+from bpnn.data.tables.hints import READING_OPTIONS, Hints
 from bpnn.data.tables.reading import make_hints, read_bytes
 from bpnn.data.tables.table import Table
 
 Json = dict[str, Any]
 
 
-class ReadingForm(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
-    """Under the names of the command line's options."""
+def form_of(kinds: Mapping[str, Any]) -> type[msgspec.Struct]:
+    """A form whose fields have these names and types, and may each be left out."""
+    fields = [(name, kind | None, None) for name, kind in kinds.items()]
+    return msgspec.defstruct("Form", fields, omit_defaults=True, forbid_unknown_fields=True)
 
-    sheet: str | None = None
-    header: int | None = None
-    encoding: str | None = None
-    separator: str | None = None
-    decimal: str | None = None
-    dates: str | None = None
-    missing: tuple[str, ...] = ()
-    ignore: tuple[str, ...] = ()
-    numeric: tuple[str, ...] = ()
-    categorical: tuple[str, ...] = ()
+
+ReadingForm = form_of({name: option.kind for name, option in READING_OPTIONS.items()})
 
 
 def filled_in(fields: Json, form: type[msgspec.Struct]) -> Json:

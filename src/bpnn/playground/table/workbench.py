@@ -16,7 +16,7 @@ from bpnn.fitting.request import Request
 from bpnn.messages import Language, Message
 from bpnn.model import Model
 from bpnn.playground.answers import answer
-from bpnn.playground.table.results import Result
+from bpnn.playground.table.results import Panel
 from bpnn.playground.table.uploads import Json, Upload
 from bpnn.training import Outcome
 
@@ -36,7 +36,7 @@ class Run:
     request: Request
     outcome: Outcome
     was_stopped: bool
-    results: dict[str, Result] = field(default_factory=dict)  # by panel
+    results: dict[str, Panel] = field(default_factory=dict)  # by panel
 
     @property
     def model(self) -> Model:
@@ -50,7 +50,7 @@ class Workbench:
         self.runs: dict[int, Run] = {}
         self._numbers = count(1)
         self._spare_files: list[Upload] = []  # the one used last comes last
-        self._results: dict[str, Result] = {}  # of panels that need no run
+        self._results: dict[str, Panel] = {}  # of panels that need no run
 
     def add_file(self, upload: Upload) -> None:
         others = [other for other in self._spare_files if other is not upload]
@@ -73,12 +73,12 @@ class Workbench:
             raise BpnnError(Message("bench.no_model"))
         return self.runs[number]
 
-    def results(self, asked: Json) -> dict[str, Result]:
+    def results(self, asked: Json) -> dict[str, Panel]:
         return self.run(asked).results if "run" in asked else self._results
 
-    def keep(self, made: Run | Result, asked: Json) -> Json:
+    def keep(self, made: Run | Panel, asked: Json) -> Json:
         """Takes what a job made. Earlier runs stay."""
-        if isinstance(made, Result):
+        if isinstance(made, Panel):
             self.results(asked)[asked["panel"]] = made
             return {}
         number = next(self._numbers)

@@ -10,6 +10,7 @@ from bpnn.engine.control import Control
 from bpnn.errors import BpnnError
 from bpnn.fitting.request import Request
 from bpnn.messages import Message
+from bpnn.report.result import recorded
 from bpnn.studies.compare.leaderboard import Leaderboard
 from bpnn.studies.compare.on_table import race_on_table
 from bpnn.studies.compare.race import line_up, race_on_classics
@@ -41,6 +42,7 @@ def _names(given: Listing) -> list[str]:
     return [name for item in items for name in str(item).split(",")]
 
 
+@recorded
 def compare(
     table: TableSource = None,
     target: TargetChoice | None = None,

@@ -8,6 +8,7 @@ from itertools import groupby, product
 from typing import Literal, NamedTuple
 
 import numpy as np
+import polars as pl
 from scipy.special import ndtr
 from threadpoolctl import threadpool_limits
 
@@ -30,7 +31,7 @@ from bpnn.predictor.targets import Targets
 from bpnn.predictor.testing import Scores, SplitSummary, TargetScores
 from bpnn.report.blocks import Block, Heading, Items, Paragraph, Tabular
 from bpnn.report.charts import Axis, Bars, Chart
-from bpnn.report.result import Findings
+from bpnn.report.result import Result
 from bpnn.studies.compare.peers import MOST_TUNING_ROWS, PEERS, Rows, Setting, Shape, Tuner, encoder
 from bpnn.threads import one_blas_thread
 
@@ -120,7 +121,7 @@ class Standing:
 
 
 @dataclass(repr=False)
-class Leaderboard(Findings):
+class Leaderboard(Result):
     """What `bpnn.compare(..., models=)` found. Print it for the table; a notebook shows a chart too.
 
     Attributes:
@@ -148,7 +149,20 @@ class Leaderboard(Findings):
             "notes": [say.show(note) for note in self.notes],
         }
 
-    def title(self, say: Language) -> str:
+    def to_frame(self) -> pl.DataFrame:
+        """A row for each target and method."""
+        return pl.DataFrame(
+            {
+                "target": one.target,
+                "name": one.name,
+                **one.scores.values,
+                "p_value": one.p_value,
+                "verdict": one.verdict,
+            }
+            for one in self.models
+        )
+
+    def heading(self, say: Language) -> str:
         return say("leaderboard.title")
 
     def blocks(self, say: Language) -> list[Block]:
@@ -227,12 +241,12 @@ class _Answer(NamedTuple):
 
 
 def against_peers(table: Table, request: Request, wanted: Sequence[str], control: Control) -> Leaderboard:
-    if request.test.refit or request.test.share == 0:
+    if request.test_choice.refit or request.test_choice.share == 0:
         raise BpnnError(Message("compare.only_a_split"))
     settings = request.settings
     problem = request.pose(table)
     structure = problem.structure
-    plan = plan_split(structure, request.test, settings.random_state)
+    plan = plan_split(structure, request.test_choice, settings.random_state)
     folds = plan.hardest.folds
     data = structure.data.with_classes()
     tuner = _tuner(data, plan, settings)

@@ -81,9 +81,9 @@ def race_on_table(table: Table, request: Request, rivals: list[Rival], seeds: ra
 
 
 def _plan(problem: Problem, request: Request) -> SplitPlan:
-    if request.test.folds or request.test.refit or request.test.share == 0:
+    if request.test_choice.folds or request.test_choice.refit or request.test_choice.share == 0:
         raise BpnnError(Message("compare.only_a_share"))
-    choice = TestChoice(share=request.test.held_share)
+    choice = TestChoice(share=request.test_choice.held_share)
     return plan_split(problem.structure, choice, request.settings.random_state)
 
 

@@ -73,7 +73,7 @@ class Quartiles(NamedTuple):
 
 
 @dataclass
-class Result:
+class RivalRuns:
     """One rival at one learning rate.
 
     Attributes:
@@ -166,19 +166,19 @@ class Race:
     starts: list[Network]
     samples: Samples
     options: Options
-    results: list[Result] = field(default_factory=list)
+    results: list[RivalRuns] = field(default_factory=list)
 
     def run(
         self, name: str, options: Options, control: Control, starts: int | None = None, own_rate: bool = False
-    ) -> Result:
+    ) -> RivalRuns:
         """Trains one rival from the first few `starts`, or from all. The result is not added to the race."""
         tasks = [(net, replace(options, random_state=seed, n_jobs=1)) for seed, net in enumerate(self.starts[:starts])]
         work = len(self.samples) * self.starts[0].weights.size
         n_jobs = 1 if work < SMALL_JOB else options.n_jobs
         runs = control.map(partial(_train, self.samples), tasks, n_jobs)
-        return Result(name, options, own_rate, runs)
+        return RivalRuns(name, options, own_rate, runs)
 
-    def has_learned(self, result: Result) -> bool:
+    def has_learned(self, result: RivalRuns) -> bool:
         """Whether its median run does better than giving every row the mean."""
         return result.final_error < self.error_of_the_mean
 
@@ -202,7 +202,7 @@ class Race:
         tuned = replace(options, learning_rate=self._best_rate(common, control))
         self.results += [common, self.run(name, tuned, control, own_rate=True)]
 
-    def _best_rate(self, common: Result, control: Control) -> float | None:
+    def _best_rate(self, common: RivalRuns, control: Control) -> float | None:
         """The rate that reaches the goal soonest from the first few starts, or else comes nearest to it."""
         options = common.options
         best = replace(common, runs=common.runs[:RATE_SEEDS])
@@ -216,7 +216,7 @@ class Race:
         return best.options.learning_rate
 
 
-def _slowness(result: Result) -> tuple[float, float]:
+def _slowness(result: RivalRuns) -> tuple[float, float]:
     return result.to_goal("n_iter").median, result.final_error
 
 

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from bpnn.engine.kernels.losses import LOSSES
 from bpnn.engine.options import Options
@@ -12,14 +13,14 @@ from bpnn.names import LANGUAGES
 from bpnn.report.blocks import Block, Heading, Paragraph, Tabular
 from bpnn.report.charts import Axis, Chart, Series, curve
 from bpnn.report.page import Page
-from bpnn.report.result import Findings
+from bpnn.report.result import Result
 from bpnn.report.text import figure
-from bpnn.studies.compare.race import Quartiles, Race, Result
+from bpnn.studies.compare.race import Quartiles, Race, RivalRuns
 from bpnn.studies.trace.step import deltas_at
 
 
 @dataclass(repr=False)
-class Comparison(Findings):
+class Comparison(Result):
     """What `bpnn.compare` found. Print it for the tables; a notebook shows the charts too.
 
     In every method, `lang` is the language of the words: `en` or `zh`.
@@ -35,8 +36,11 @@ class Comparison(Findings):
         say = LANGUAGES[lang]
         return {"races": [_race_as_dict(race, say) for race in self.races]}
 
-    def title(self, say: Language) -> str:
+    def heading(self, say: Language) -> str:
         return say("race.page_title")
+
+    def subheading(self, say: Language) -> str:
+        return say("race.page_subtitle")
 
     def blocks(self, say: Language) -> list[Block]:
         """A table and the learning curves for each race."""
@@ -44,9 +48,14 @@ class Comparison(Findings):
 
     def page(self, lang: str = "en") -> Page:
         """Those, and why losses differ. `page().save("compare.html")` writes them."""
-        say = LANGUAGES[lang]
-        blocks = self.blocks(say) + _why_losses_differ(self.races[0], say)
-        return Page(self.title(say), say("race.page_subtitle"), blocks, lang=say.code)
+        page = super().page(lang)
+        page.blocks += _why_losses_differ(self.races[0], LANGUAGES[lang])
+        return page
+
+    def to_frame(self) -> pl.DataFrame:
+        """A row for each race, rival and learning rate."""
+        rows = [{"race": str(race.title), **result.to_dict()} for race in self.races for result in race.results]
+        return pl.json_normalize(rows, separator="_", infer_schema_length=None)
 
 
 def _race_as_dict(race: Race, say: Language) -> dict[str, object]:
@@ -79,7 +88,7 @@ def _table(race: Race, say: Language) -> Tabular:
     return Tabular([header, *(_row(result, say) for result in common_rate_first)], left=2)
 
 
-def _row(result: Result, say: Language) -> list[str | float]:
+def _row(result: RivalRuns, say: Language) -> list[str | float]:
     scores = [say("list.undefined") if score is None else score for score in result.scores.values()]
     return [
         result.name,
@@ -91,13 +100,13 @@ def _row(result: Result, say: Language) -> list[str | float]:
     ]
 
 
-def _reached(result: Result, say: Language) -> str:
+def _reached(result: RivalRuns, say: Language) -> str:
     if result.diverged:
         return say("race.diverged", reached=result.reached, diverged=result.diverged)
     return f"{result.reached:.0%}"
 
 
-def _rate(result: Result, say: Language) -> str:
+def _rate(result: RivalRuns, say: Language) -> str:
     rate = result.options.learning_rate
     if rate is None:
         return say("race.no_rate")
@@ -115,7 +124,7 @@ def _spread(quartiles: Quartiles, say: Language, *, digits: int, scale: float = 
     return say("race.spread", median=median, lower=lower, upper=upper)
 
 
-def _learning_curves(title: str, name: str, results: list[Result], say: Language) -> Chart:
+def _learning_curves(title: str, name: str, results: list[RivalRuns], say: Language) -> Chart:
     lines = []
     for colour, result in enumerate(results):
         errors = result.median_curve()

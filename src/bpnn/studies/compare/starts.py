@@ -6,6 +6,7 @@ from functools import partial
 from itertools import count
 
 import numpy as np
+import polars as pl
 
 from bpnn.data.tables.table import Table
 from bpnn.engine.control import Control
@@ -22,8 +23,7 @@ from bpnn.messages import Language, Message
 from bpnn.names import LANGUAGES
 from bpnn.report.blocks import Block, Heading, Paragraph, Tabular
 from bpnn.report.charts import Axis, Chart, curve
-from bpnn.report.formats import as_text
-from bpnn.report.page import Page
+from bpnn.report.result import Result
 from bpnn.report.text import figure
 from bpnn.studies.compare.on_table import Course, lay_out, median_scores
 from bpnn.studies.compare.race import Quartiles, Run
@@ -57,7 +57,7 @@ class Outcome:
 
 
 @dataclass(repr=False)
-class StartsComparison:
+class StartsComparison(Result):
     """What `bpnn.compare` found of `inits`. Print it for the table; a notebook shows the chart too.
 
     In every method, `lang` is the language of the words: `en` or `zh`.
@@ -84,14 +84,20 @@ class StartsComparison:
             "results": [self._as_dict(name) for name in self.outcomes],
         }
 
-    def to_text(self, lang: str = "en") -> str:
-        """A row for each rival."""
-        return as_text(self._blocks(LANGUAGES[lang]))
+    def to_frame(self) -> pl.DataFrame:
+        """A row for each rival and seed."""
+        measures = ("starts", "evaluations", "seconds", "loss")
+        return pl.DataFrame(
+            {"name": name, **{measure: getattr(outcome, measure) for measure in measures}, **outcome.scores}
+            for name, outcomes in self.outcomes.items()
+            for outcome in outcomes
+        )
 
-    def page(self, lang: str = "en") -> Page:
-        """The table and the searches' progress. `page().save("compare.html")` writes them."""
-        say = LANGUAGES[lang]
-        return Page(say("race.page_title"), say("starts.page_subtitle"), self._blocks(say), lang=say.code)
+    def heading(self, say: Language) -> str:
+        return say("race.page_title")
+
+    def subheading(self, say: Language) -> str:
+        return say("starts.page_subtitle")
 
     def median(self, name: str, measure: str) -> float:
         """Of the rival `name`, over the seeds. `measure` is `starts`, `evaluations`, `seconds` or `loss`."""
@@ -119,7 +125,7 @@ class StartsComparison:
             "by_seed": [asdict(outcome) for outcome in self.outcomes[name]],
         }
 
-    def _blocks(self, say: Language) -> list[Block]:
+    def blocks(self, say: Language) -> list[Block]:
         blocks: list[Block] = [
             Heading(say.show(self.title)),
             Paragraph(say("starts.rules", seeds=self._seeds, solver=self.solver)),
@@ -156,12 +162,6 @@ class StartsComparison:
         ]
         across = Axis(say("starts.generation"))
         return Chart(say("starts.progress"), lines, across, Axis(say("starts.training_loss")), name="searches")
-
-    def _repr_html_(self) -> str:
-        return self.page()._repr_html_()
-
-    def __repr__(self) -> str:
-        return self.to_text()
 
 
 def _spread(quartiles: Quartiles | None, say: Language) -> str:

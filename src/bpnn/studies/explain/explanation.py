@@ -17,7 +17,7 @@ from bpnn.messages import Language, Message
 from bpnn.names import LANGUAGES
 from bpnn.report.blocks import Block, Heading, Items, Paragraph
 from bpnn.report.charts import Axis, Chart, Series
-from bpnn.report.result import Findings
+from bpnn.report.result import Result
 from bpnn.report.text import figure, figures
 from bpnn.studies.explain.rows import MOST_INPUTS, Output, Ranking
 
@@ -57,7 +57,7 @@ class ShapProxy:
 
 
 @dataclass(repr=False, eq=False)
-class Explanation(ShapProxy, Findings):
+class Explanation(ShapProxy, Result):
     """What each input adds to each row's prediction: `base_values + values.sum(axis=1)` is `predictions`.
 
     Print it for a summary; a notebook shows charts too. With the `shap` package, its plots take this object,
@@ -158,7 +158,7 @@ class Explanation(ShapProxy, Findings):
             "notes": [say.show(note) for note in self.notes],
         }
 
-    def title(self, say: Language) -> str:
+    def heading(self, say: Language) -> str:
         return say("explain.title")
 
     def blocks(self, say: Language) -> list[Block]:
@@ -184,7 +184,7 @@ class Explanation(ShapProxy, Findings):
             charts = [self._chart_of_one_row(index, axis, name, say)]
         else:
             mean_axis = say("explain.mean_axis", name=output.title(say))
-            charts = [ranking.chart(self.title(say), {"": sizes}, mean_axis, say, name=name)]
+            charts = [ranking.chart(self.heading(say), {"": sizes}, mean_axis, say, name=name)]
             for place in ranking.shown[:MOST_SCATTERS]:
                 column = self.schema.columns[place]
                 charts.append(_scatter(column, self.data[:, place], values[:, place], Axis(axis), name, say))

@@ -20,7 +20,7 @@ from bpnn.names import LANGUAGES
 from bpnn.predictor.fitted_model import FittedModel
 from bpnn.predictor.predictor import Predictor
 from bpnn.report.blocks import Block, Heading, Items
-from bpnn.report.result import Findings
+from bpnn.report.result import Result
 from bpnn.studies.explain.rows import (
     Output,
     Ranking,
@@ -149,7 +149,7 @@ def _shares(coefs: Array) -> Array:
 
 
 @dataclass(repr=False, eq=False)
-class Importance(Findings):
+class Importance(Result):
     """By target or class, then method, then input, as in `importance["price"]["sobol_total"]["area"]`.
 
     The methods are `permutation`, `sobol_first`, `sobol_total`, `garson` and `olden`. One that does not apply is
@@ -158,7 +158,7 @@ class Importance(Findings):
 
     inputs: list[str]
     outputs: list[Output]
-    figures: Figures
+    by_method: Figures
     notes: list[Message]
 
     @property
@@ -174,7 +174,7 @@ class Importance(Findings):
         }
 
     def _of(self, output: Output) -> dict[str, Array]:
-        return {method: self.figures[method][:, output.column] for method in METHODS if method in self.figures}
+        return {method: self.by_method[method][:, output.column] for method in METHODS if method in self.by_method}
 
     def to_frame(self) -> pl.DataFrame:
         """A row for each target and input, and a column for each method."""
@@ -190,7 +190,7 @@ class Importance(Findings):
         by_target = {target: self[target] for target in self.targets}
         return {"importance": by_target, "notes": [say.show(note) for note in self.notes]}
 
-    def title(self, say: Language) -> str:
+    def heading(self, say: Language) -> str:
         return say("importance.title")
 
     def blocks(self, say: Language) -> list[Block]:
@@ -216,7 +216,7 @@ def importance(model: FittedModel, X: TableLike, y: ArrayLike | None, seed: int)
     """By every method that suits the model, and the rows if there are any."""
     Settings(random_state=seed)  # refuses a bad seed
     predictor = model.predictor
-    result = Importance(predictor.schema.names, choose_outputs(predictor.targets), figures={}, notes=[])
+    result = Importance(predictor.schema.names, choose_outputs(predictor.targets), by_method={}, notes=[])
     usual = usual_rows(predictor)
     if X is not None:
         data, _ = given_rows(X, y, predictor.targets)
@@ -231,7 +231,7 @@ def importance(model: FittedModel, X: TableLike, y: ArrayLike | None, seed: int)
         result.notes.append(Message("importance.no_rows"))
     _add_sobol(result, predictor, usual, seed)
     _add_weights(result, predictor)
-    if not result.figures:
+    if not result.by_method:
         raise BpnnError(Message("importance.needs_rows"))
     return result
 
@@ -240,7 +240,7 @@ def _add_permutation(result: Importance, predictor: Predictor, raw: Array, y: Ar
     rises = permutation_by_output(predictor, raw, y, seed)
     figures = np.full((len(result.inputs), len(predictor.targets.value_names)), np.nan)
     figures[list(rises)] = list(rises.values())
-    result.figures["permutation"] = figures
+    result.by_method["permutation"] = figures
     result.notes.append(Message("importance.about_permutation", rows=len(raw)))
     if len(rises) < len(result.inputs):
         result.notes.append(Message("importance.some_shuffled", count=len(rises)))
@@ -256,7 +256,7 @@ def _add_sobol(result: Importance, predictor: Predictor, usual: Array | None, se
         result.notes.append(Message("importance.too_wide", limit=MOST_SOBOL_INPUTS))
         return
     indices = sobol_indices(predictor, usual, seed)
-    result.figures |= {"sobol_first": indices.first_order, "sobol_total": indices.total_order}
+    result.by_method |= {"sobol_first": indices.first_order, "sobol_total": indices.total_order}
     result.notes.append(Message("importance.about_sobol"))
     if has_correlated_inputs(predictor, usual):
         result.notes.append(Message("importance.correlated"))
@@ -268,7 +268,7 @@ def _add_weights(result: Importance, predictor: Predictor) -> None:
         return
     garson, olden = weights_by_output(predictor)
     olden[predictor.schema.categories] = np.nan  # labels have no direction
-    result.figures["garson"] = garson
+    result.by_method["garson"] = garson
     if predictor.schema.numbers:
-        result.figures["olden"] = olden
+        result.by_method["olden"] = olden
     result.notes.append(Message("importance.about_weights"))

@@ -16,6 +16,7 @@ from bpnn.errors import BpnnError
 from bpnn.fitting.settings import Settings
 from bpnn.messages import Message
 from bpnn.names import unknown
+from bpnn.report.result import recorded
 from bpnn.studies.forecast.clock import with_zones_written_out
 from bpnn.studies.forecast.history import History, carried_forward
 from bpnn.studies.forecast.method import Choices, Method
@@ -43,6 +44,7 @@ class Task(NamedTuple):
     horizon: int
 
 
+@recorded
 def forecast(
     table: TableSource,
     target: str | Sequence[str] | None = None,

@@ -12,8 +12,7 @@ from bpnn.messages import Language, Message, listed
 from bpnn.names import LANGUAGES
 from bpnn.report.blocks import Block, Heading, Items, Paragraph, Tabular
 from bpnn.report.charts import BLUE, GREEN, ORANGE, VERMILION, Axis, Band, Chart, Mark, Series
-from bpnn.report.formats import as_text
-from bpnn.report.page import Page
+from bpnn.report.result import Result
 from bpnn.report.text import digits_for
 from bpnn.studies.forecast.clock import HOUR
 from bpnn.studies.forecast.groups import Groups
@@ -55,7 +54,7 @@ class Outlook:
 
 
 @dataclass(repr=False)
-class Forecast:
+class Forecast(Result):
     """What `bpnn.forecast` expects: `values` at `times`, between `low` and `high`.
 
     Each has a row for each step. With several series, the steps of one follow those of another, and `series` says
@@ -148,18 +147,14 @@ class Forecast:
             return result | {"group": self.groups.names.columns, "series": self.series, "series_scores": by_series}
         return result
 
-    def to_text(self, lang: str = "en") -> str:
-        """Each target's forecast, method and test."""
-        return as_text(self._blocks(LANGUAGES[lang]))
+    @property
+    def asides(self) -> list[Message]:
+        return self.notes
 
-    def page(self, lang: str = "en") -> Page:
-        """The same with charts, and the notes. `page().save("forecast.html")` writes it."""
-        say = LANGUAGES[lang]
-        title = say("forecast.page_title", names=listed(self.outlooks))
-        notes = " ".join(say.show(note) for note in self.notes)
-        return Page(title, notes, self._blocks(say), lang=say.code)
+    def heading(self, say: Language) -> str:
+        return say("forecast.page_title", names=listed(self.outlooks))
 
-    def _blocks(self, say: Language) -> list[Block]:
+    def blocks(self, say: Language) -> list[Block]:
         blocks: list[Block] = []
         most_series = int(np.clip(SHOWN_ROWS // len(self._steps), 1, SHOWN_SERIES))
         for name, outlook in self.outlooks.items():
@@ -235,12 +230,6 @@ class Forecast:
 
     def _time_title(self, say: Language) -> str:
         return say.show(self.time_label) if isinstance(self.time_label, Message) else self.time_label
-
-    def _repr_html_(self) -> str:
-        return self.page()._repr_html_()
-
-    def __repr__(self) -> str:
-        return self.to_text()
 
 
 def _side_by_side(targets: list[Array]) -> Array:

@@ -17,8 +17,7 @@ from bpnn.predictor.fitted_model import KeptRows
 from bpnn.predictor.intervals import USUAL_COVERAGE
 from bpnn.report.blocks import Block, Paragraph, Tabular
 from bpnn.report.charts import Axis, Chart, Mark, Marked, Series
-from bpnn.report.formats import as_text
-from bpnn.report.page import Page
+from bpnn.report.result import Result
 from bpnn.report.text import digits_for, figures
 from bpnn.studies.optimum.problem import Problem, quantity
 from bpnn.studies.optimum.search import Search, TradeOff, trace_front
@@ -104,7 +103,7 @@ def named_values(problem: Problem, values: Array) -> dict[str, float]:
 
 
 @dataclass(repr=False)
-class Optimum(Setting):
+class Optimum(Result, Setting):
     """What `Model.optimize` found. With several goals, `inputs` and the like are those of the compromise.
 
     Attributes:
@@ -153,9 +152,7 @@ class Optimum(Setting):
         name = unique_names([*frame.columns, "compromise"])[-1]
         return frame.with_columns((pl.int_range(pl.len()) == self.compromise).alias(name))
 
-    def blocks(self, lang: str = "en") -> list[Block]:
-        """The tables, charts and warnings, in `en` or `zh`."""
-        say = LANGUAGES[lang]
+    def blocks(self, say: Language) -> list[Block]:
         blocks: list[Block] = [Paragraph(say("optimum.heading", goal=self.goal))]
         if self.front:
             blocks = [Paragraph(say("optimum.front_heading", goal=self.goal)), *self._front_charts(say)]
@@ -163,15 +160,12 @@ class Optimum(Setting):
         blocks.append(self._answer_table(say))
         return blocks + [Paragraph(say("note.warning", text=text), "warning") for text in self.warnings]
 
-    def to_text(self, lang: str = "en") -> str:
-        """The tables, in `en` or `zh`."""
-        return as_text(self.blocks(lang))
+    @property
+    def asides(self) -> list[Message]:
+        return self.notes
 
-    def page(self, lang: str = "en") -> Page:
-        """The same with the front's charts. `page().save("front.html")` writes it, and `figures()` draws them."""
-        say = LANGUAGES[lang]
-        notes = " ".join(say.show(note) for note in self.notes)
-        return Page(say("optimum.page_title"), notes, self.blocks(lang), lang=say.code)
+    def heading(self, say: Language) -> str:
+        return say("optimum.page_title")
 
     def _answer_table(self, say: Language) -> Tabular:
         rows: list[list[Cell]] = [["", say("optimum.best"), say("optimum.interval"), say("optimum.measured")]]
@@ -209,9 +203,6 @@ class Optimum(Setting):
             Axis(say("optimum.predicted", quantity=up)),
             name="pareto-front",
         )
-
-    def __repr__(self) -> str:
-        return self.to_text()
 
 
 def optimize(problem: Problem, measured: KeptRows | None, *, explore: bool, seed: int) -> Optimum:

@@ -10,12 +10,11 @@ from bpnn.arrays import Array
 from bpnn.data.splits import sample_rows
 from bpnn.data.structure.replicates import row_keys
 from bpnn.errors import BpnnError
-from bpnn.messages import Message
+from bpnn.messages import Language, Message
 from bpnn.names import LANGUAGES
 from bpnn.predictor.fitted_model import KeptRows
 from bpnn.report.blocks import Block, Paragraph, Tabular
-from bpnn.report.formats import as_text
-from bpnn.report.page import Page
+from bpnn.report.result import Result
 from bpnn.studies.optimum.optimum import Cell, Setting, as_frame, digits_of
 from bpnn.studies.optimum.posterior import REPEAT, Belief, Neighbours, Space
 from bpnn.studies.optimum.problem import Problem, standardised
@@ -33,7 +32,7 @@ DIGITS = range(3, 10)  # of an input's range, to which a suggestion is rounded
 
 
 @dataclass(repr=False)
-class Suggestions:
+class Suggestions(Result):
     """What `Model.suggest` proposes.
 
     Attributes:
@@ -62,9 +61,7 @@ class Suggestions:
             "notes": [say.show(note) for note in self.notes],
         }
 
-    def blocks(self, lang: str = "en") -> list[Block]:
-        """A line and a table, in `en` or `zh`."""
-        say = LANGUAGES[lang]
+    def blocks(self, say: Language) -> list[Block]:
         first = self.settings[0]
         header: list[Cell] = ["", *first.inputs]
         for name in first.predicted:
@@ -81,18 +78,12 @@ class Suggestions:
             rows.append(row)
         return [Paragraph(say("suggest.heading", goal=self.goal)), Tabular(rows, digits=digits_of(self.settings))]
 
-    def to_text(self, lang: str = "en") -> str:
-        """The table, in `en` or `zh`."""
-        return as_text(self.blocks(lang))
+    @property
+    def asides(self) -> list[Message]:
+        return self.notes
 
-    def page(self, lang: str = "en") -> Page:
-        """The same as a page, with the notes."""
-        say = LANGUAGES[lang]
-        notes = " ".join(say.show(note) for note in self.notes)
-        return Page(say("suggest.page_title"), notes, self.blocks(lang), lang=say.code)
-
-    def __repr__(self) -> str:
-        return self.to_text()
+    def heading(self, say: Language) -> str:
+        return say("suggest.page_title")
 
 
 def suggest(problem: Problem, measured: KeptRows, tried: Array, count: int, seed: int) -> Suggestions:

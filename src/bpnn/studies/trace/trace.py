@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypedDict
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,11 +14,17 @@ from bpnn.engine.objective import Samples, check_targets
 from bpnn.engine.options import make_options
 from bpnn.engine.solvers import LOSS_OPTIONS
 from bpnn.errors import BpnnError, DivergenceError
-from bpnn.messages import Message
-from bpnn.names import LANGUAGES, unknown
+from bpnn.messages import Language, Message
+from bpnn.names import LANGUAGES
+from bpnn.options import given_options
+from bpnn.report.blocks import Block, Picture
 from bpnn.report.formats import as_latex, as_markdown, as_text
-from bpnn.studies.trace.document import chain_rule, picture, step_blocks
+from bpnn.report.result import Result, recorded
+from bpnn.studies.trace.document import chain_rule, picture, run_blocks, step_blocks
 from bpnn.studies.trace.step import Batch, Link, Step, by_pattern, descend, read_layers
+
+if TYPE_CHECKING:
+    import polars as pl  # slow to load, and a step does without it
 
 
 class Example(TypedDict):
@@ -91,7 +98,7 @@ class Rule(NamedTuple):
     reduction: str
 
 
-class Trace(Step):
+class Trace(Result, Step):
     """Every number of one step of back-propagation. Print it to see them all; a notebook adds a picture.
 
     Inputs are named i1, i2, ..., hidden units h1, h2, ... and outputs o1, o2, .... Weights are w1, w2, ...,
@@ -116,6 +123,18 @@ class Trace(Step):
         """The chain rule for one weight or bias, such as `w5` or `b_h1`, with the numbers filled in."""
         return "\n".join(chain_rule(self, name))
 
+    def heading(self, say: Language) -> str:
+        return say("trace.page_title")
+
+    def blocks(self, say: Language) -> list[Block]:
+        return [Picture(picture(self, say)), *step_blocks(self, say, ())]
+
+    def to_frame(self) -> "pl.DataFrame":
+        """A row for each weight and bias, with its gradient and its new value."""
+        import polars as pl
+
+        return pl.DataFrame({"name": link.name, **self.change(link)._asdict()} for link in self.links())
+
     def to_text(self, lang: str = "en", explain: Sequence[str] = ()) -> str:
         """The whole step as plain text.
 
@@ -138,7 +157,7 @@ class Trace(Step):
         """A picture of the network with the first pattern's values on it. `lang` is `en` or `zh`."""
         return picture(self, LANGUAGES[lang])
 
-    def to_dict(self) -> dict[str, object]:
+    def to_dict(self, lang: str = "en") -> dict[str, object]:
         """Plain lists and numbers, with the weights also by name."""
         settings = ("loss", "learning_rate", "momentum", "reduction", "update_biases")
         facts = ("x", "target", *settings, "errors", "error", "error_after")
@@ -166,10 +185,32 @@ class Trace(Step):
     def _repr_html_(self) -> str:
         return f"{self.to_svg()}<pre>{self.to_text()}</pre>"
 
-    def __repr__(self) -> str:
-        return self.to_text()
+
+@dataclass(repr=False)
+class Steps(Result):
+    """One step or several in a row, as `bpnn trace` shows them."""
+
+    taken: list[Trace]
+    explain: Sequence[str]  # the weights whose chain rule to show
+
+    def heading(self, say: Language) -> str:
+        return say("trace.page_title")
+
+    def blocks(self, say: Language) -> list[Block]:
+        return [Picture(picture(self.taken[0], say)), *run_blocks(self.taken, say, self.explain)]
+
+    def to_dict(self, lang: str = "en") -> dict[str, object]:
+        first = self.taken[0].to_dict()
+        return first | {"steps": [step.to_dict() for step in self.taken]} if len(self.taken) > 1 else first
+
+    def to_frame(self) -> "pl.DataFrame":
+        import polars as pl
+
+        frames = (step.to_frame().select(pl.lit(count).alias("step"), "*") for count, step in enumerate(self.taken, 1))
+        return pl.concat(frames)
 
 
+@recorded
 def trace(
     net: Network,
     x: ArrayLike,
@@ -197,9 +238,7 @@ def trace(
             textbooks, or their `mean`, as in `bpnn.train`.
         **loss_options: `entropy_weight`, `huber_delta` or `quantile`, as for `bpnn.train`.
     """
-    for name in loss_options:
-        if name not in LOSS_OPTIONS:
-            raise unknown("option", name, LOSS_OPTIONS)
+    given_options(loss_options, LOSS_OPTIONS)
     given = {"learning_rate": learning_rate, "loss": loss, "update_biases": update_biases}
     options = make_options(given | {"momentum": momentum, "reduction": reduction} | loss_options)
     samples = _checked_patterns(net, x, target)
