@@ -24,7 +24,7 @@ from threadpoolctl import threadpool_limits
 
 import bpnn
 from bpnn.fitting.ensemble import fit
-from bpnn.fitting.ensemble.learners import TEAMS
+from bpnn.fitting.ensemble.learners import LEARNERS
 
 BRIER_FLOOR = 0.01  # added, so that a solved table cannot swing a mean of ratios
 TABARENA_AS_THEY_ARE = [
@@ -105,7 +105,7 @@ def measure(name, table, seed, class_score):
     model = make_model(name, Problem(table.X.iloc[train], table.is_regression, seed))
     if model is None:
         return None
-    with patch.object(fit, "TEAMS", [team for team in TEAMS if name != f"bpnn-without-{team.name}"]):
+    with patch.object(fit, "LEARNERS", [learner for learner in LEARNERS if name != f"bpnn-without-{learner.name}"]):
         start = time.perf_counter()
         model.fit(table.X.iloc[train], table.y[train])
     result = {"table": table.name, "seed": seed, "model": name, "seconds": time.perf_counter() - start}
@@ -170,7 +170,7 @@ def main():
     running = commands.add_parser("run")
     running.set_defaults(command=run)
     running.add_argument("folder", type=Path)
-    ours = ["bpnn", "bpnn-fast", "bpnn-best", "bpnn-compact", *(f"bpnn-without-{team.name}" for team in TEAMS)]
+    ours = ["bpnn", "bpnn-fast", "bpnn-best", "bpnn-compact", *(f"bpnn-without-{learner.name}" for learner in LEARNERS)]
     running.add_argument("--models", nargs="+", default=["bpnn"], choices=[*ours, *PEERS])
     running.add_argument("--only", nargs="+", help="names of tables")
     running.add_argument("--tabarena", action="store_true")

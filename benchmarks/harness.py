@@ -34,14 +34,14 @@ class Row:
         return min(self.ratios.values())
 
 
-def race(contenders, rounds=3):
+def race(models, rounds=3):
     """Each contender is a function that prepares a run and returns it. Only the run is timed.
 
     A first round warms every one up; the others are interleaved. Returns median seconds and last results.
     """
-    seconds, results = {name: [] for name in contenders}, {}
+    seconds, results = {name: [] for name in models}, {}
     for _ in range(rounds + 1):
-        for name, prepare in contenders.items():
+        for name, prepare in models.items():
             run = prepare()
             time.sleep(0.12)  # lets the last rival's idle threads stop spinning
             start = time.perf_counter()

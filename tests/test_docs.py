@@ -1,6 +1,7 @@
 """Every `python` and `console` block of the manual runs, page by page, in a folder with the examples."""
 
 import re
+import runpy
 import shlex
 import shutil
 from inspect import getdoc
@@ -36,6 +37,11 @@ def test_quoted_text_is_current(cli):
     assert getdoc(import_.command).split("\b")[1] in (ROOT / "docs/export.md").read_text("utf-8")
 
 
+def test_the_page_of_options_is_current():
+    script = runpy.run_path(str(ROOT / "docs/make_options.py"))
+    assert script["PAGE"].read_text("utf-8") == script["page"](), "run: python docs/make_options.py"
+
+
 def test_the_reference_names_everything():
-    text = "".join((ROOT / f"docs/{page}.md").read_text("utf-8") for page in ("reference", "from-matlab"))
+    text = "".join((ROOT / f"docs/{page}.md").read_text("utf-8") for page in ("reference", "from-matlab", "options"))
     assert [name for name in (*DEFAULTS, *SOLVERS, *LOSSES, *ACTIVATIONS) if f"`{name}`" not in text] == []

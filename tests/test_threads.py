@@ -1,4 +1,4 @@
-"""Waiting for a crew's work."""
+"""Waiting for a pool's work."""
 
 import _thread
 import signal
@@ -8,7 +8,7 @@ import time
 import pytest
 
 from bpnn.engine.control import Control
-from bpnn.threads import Crew
+from bpnn.threads import ThreadPool
 
 
 @pytest.fixture
@@ -29,13 +29,13 @@ def test_ctrl_c_is_heard_while_a_job_is_awaited(usual_ctrl_c, monkeypatch):
         _thread.interrupt_main()
         return heard.wait(60)
 
-    with control.hearing_ctrl_c(), Crew(1) as crew:
-        assert list(crew.delegate(job, [0])) == [True]
+    with control.hearing_ctrl_c(), ThreadPool(1) as pool:
+        assert list(pool.delegate(job, [0])) == [True]
 
 
 def test_a_jobs_own_timeout_is_not_taken_for_a_wait():
     def job(_):
         raise TimeoutError("the job's own")
 
-    with Crew(1) as crew, pytest.raises(TimeoutError, match="own"):
-        list(crew.delegate(job, [0]))
+    with ThreadPool(1) as pool, pytest.raises(TimeoutError, match="own"):
+        list(pool.delegate(job, [0]))

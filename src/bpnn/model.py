@@ -85,8 +85,8 @@ class Model(ReadsNewRows, PassesForEstimator):
 
     @property
     def history(self) -> History:
-        """The training of the one network, or of a member of the team with the largest share."""
-        histories = (team.history for team in self.predictor.teams_by_share if team.history)
+        """The training of the one network, or of a member of the learner with the largest share."""
+        histories = (learner.history for learner in self.predictor.learners_by_share if learner.history)
         return next(histories, History("none"))
 
     @property
@@ -120,9 +120,9 @@ class Model(ReadsNewRows, PassesForEstimator):
         self.testing = None
         self.predictor.intervals = None
         self.predictor.sharpness = 1.0
-        (team,) = self.predictor.teams
-        if team.history:  # its curves stay, for training to go on from
-            team.history = replace(team.history, effective_parameters=None, restart_losses=[], search=None)
+        (learner,) = self.predictor.learners
+        if learner.history:  # its curves stay, for training to go on from
+            learner.history = replace(learner.history, effective_parameters=None, restart_losses=[], search=None)
         by_hand = Message("note.weights_set")
         notes = [note for note in self.origin.notes if note != by_hand]
         self.origin = replace(self.origin, notes=[*notes, by_hand], size_search=[], command=None)
@@ -372,7 +372,7 @@ class Model(ReadsNewRows, PassesForEstimator):
         net = only_network(self.predictor)
         has_names = hasattr(x, "keys") or hasattr(x, "columns")
         row = x if has_names else np.array(x, object).reshape(1, -1)
-        inputs = self.predictor.teams[0].features(dense(self.raw(row)))
+        inputs = self.predictor.learners[0].features(dense(self.raw(row)))
         y = np.ravel(target) if self.classes else as_rows(np.ravel(target), len(self.targets), float, "target")
         return trace(net, inputs, self.predictor.targets.encode(y, float), learning_rate, **options)
 

@@ -25,7 +25,7 @@ OTHER_TOOLS = {"epochs": "max_iter", "lr": "learning_rate"}  # their names for o
 DOCSTRING_WIDTH = 120
 
 
-class Range(NamedTuple):
+class NumberRange(NamedTuple):
     """The numbers from `low`, or from just `above` it, to below `high`."""
 
     low: float
@@ -42,10 +42,10 @@ class Range(NamedTuple):
         return Message("option.and_below", lower=lower, high=self.high) if self.high < math.inf else lower
 
 
-POSITIVE = Range(0, above=True)
-NOT_NEGATIVE = Range(0)
-AT_LEAST_ONE = Range(1)
-SHARE = Range(0, 1)
+POSITIVE = NumberRange(0, above=True)
+NOT_NEGATIVE = NumberRange(0)
+AT_LEAST_ONE = NumberRange(1)
+SHARE = NumberRange(0, 1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +55,7 @@ class Option:
     default: Any = None
     kind: Any = None  # what is typed for it: bool, int, float, str or list[str]. By default as the field is annotated
     parse: Callable[[Any], object] | None = None  # from what was typed to the value that Python would give
-    range: Range | None = None
+    range: NumberRange | None = None
     choices: Collection[str] = ()  # the only values that it takes
     menu: Collection[str] = ()  # some values to offer, where the code that uses it checks them
     widget: Widget | None = None  # if the playground's training form has it
@@ -87,7 +87,7 @@ class Section:
 
     title: str
 
-    def option(self, default: T, help: str, range: Range | None = None, **facts: Any) -> T:
+    def option(self, default: T, help: str, range: NumberRange | None = None, **facts: Any) -> T:
         """A dataclass's field. The `facts` are further attributes of `Option`."""
         option = Option(help=help, section=self.title, default=default, range=range, **facts)
         return field(default=default, metadata={"option": option})

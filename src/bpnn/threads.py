@@ -1,4 +1,4 @@
-"""How many threads to use, and a crew of them that lives no longer than its job."""
+"""How many threads to use, and a pool of them that lives no longer than its job."""
 
 import os
 import threading
@@ -72,7 +72,7 @@ def _awaited(future: Future[R]) -> R:
     return future.result()
 
 
-class Crew:
+class ThreadPool:
     """Threads that start on first need and end with the `with` block, so a later fork is safe."""
 
     def __init__(self, n_jobs: int | None) -> None:

@@ -22,7 +22,7 @@ from bpnn.data.tables.table import Table
 from bpnn.engine.control import Control, watched_control
 from bpnn.errors import BpnnError
 from bpnn.fitting.assessment import Assessment, Part, assess
-from bpnn.fitting.request import FIT_OPTIONS, Problem, Request
+from bpnn.fitting.request import FIT_OPTIONS, PosedTable, Request
 from bpnn.fitting.scores import score
 from bpnn.fitting.split import plan_split
 from bpnn.messages import Message, listed
@@ -31,13 +31,13 @@ from bpnn.model_report.evidence import Evidence
 from bpnn.names import find_columns
 from bpnn.options import documenting
 from bpnn.predictor.fitted_model import KeptRows
-from bpnn.predictor.support import Footprint
+from bpnn.predictor.support import Support
 from bpnn.predictor.testing import PartName
 from bpnn.report.page import Page
 
 
 def write_up(
-    request: Request, problem: Problem, assessment: Assessment, data: Dataset, rows: int, notes: Sequence[Message]
+    request: Request, problem: PosedTable, assessment: Assessment, data: Dataset, rows: int, notes: Sequence[Message]
 ) -> Model:
     """The model, with all that `inspect` and the report say about it. `data` are the `rows`, or a sample of them."""
     fit = assessment.fit
@@ -45,9 +45,9 @@ def write_up(
     origin = fit.origin(request.settings, rows)
     origin = replace(origin, notes=[*notes, *fit.notes], file=request.file, command=request.command)
     landmarks = KeptRows.sampled(fit.predictor, data.only_counted())
-    footprint = partial(Footprint.of, fit.predictor.schema, landmarks.raw, problem.structure.relations)
+    support = partial(Support.of, fit.predictor.schema, landmarks.raw, problem.structure.relations)
     return Model(
-        predictor=replace(fit.predictor, whereabouts=footprint),
+        predictor=replace(fit.predictor, lazy_support=support),
         origin=origin,
         reading=Reading.of_table(problem.table, roles.inputs + roles.targets, request.hints),
         testing=assessment.testing,
@@ -136,7 +136,7 @@ def train_table(table: Table, request: Request, control: Control) -> Outcome:
     return Outcome(model, assessment, problem.rows)
 
 
-def _warnings_of_outliers(problem: Problem, assessment: Assessment, final: Array) -> list[Message]:
+def _warnings_of_outliers(problem: PosedTable, assessment: Assessment, final: Array) -> list[Message]:
     """What became of each suspect row. A test row is never left out, since it may be real."""
     structure = problem.structure
     suspects = np.unique([outlier.row for outlier in structure.outliers if outlier.kind != "real"]).astype(np.intp)
@@ -161,7 +161,7 @@ def _warnings_of_outliers(problem: Problem, assessment: Assessment, final: Array
     return warnings
 
 
-def _test_rows(problem: Problem, request: Request) -> tuple[Dataset, int]:
+def _test_rows(problem: PosedTable, request: Request) -> tuple[Dataset, int]:
     """The test table's labelled rows, less any that the training table has too; and how many those were."""
     roles = problem.roles
     used = roles.inputs + roles.targets

@@ -108,7 +108,7 @@ def test_many_fits_give_the_same_model_though_a_worker_dies(client, table, monke
     monkeypatch.setattr(remote, "wait", wait)
     with joblib.parallel_config(backend="dask"):
         assert_array_equal(model.fit(X, y).predict(X), expected)
-    assert len(calls) >= 2  # one team lost its worker, and another came after it
+    assert len(calls) >= 2  # one learner lost its worker, and another came after it
 
 
 def test_a_folder_of_parquet_files(cluster, cli, table, tmp_path):

@@ -16,7 +16,7 @@ import bpnn
 from bpnn.engine.network import Network
 from bpnn.fitting.features import Quantiles
 from bpnn.predictor.features import Features, Numbers
-from bpnn.predictor.learner import Team
+from bpnn.predictor.learner import BaseLearner
 
 
 def frame(X):
@@ -27,11 +27,11 @@ def positive_rows(count):
     return np.random.default_rng(0).uniform(1, 9, (count, 3))
 
 
-def with_small_teams(model):
-    """Without the large trained teams, which a workbook or a page could not hold."""
-    teams = [team for team in model.predictor.teams if team.networks[0].dtype == np.float64]
-    total = sum(team.share for team in teams)
-    model.predictor.teams = [replace(team, share=team.share / total) for team in teams]
+def with_small_learners(model):
+    """Without the large trained learners, which a workbook or a page could not hold."""
+    learners = [learner for learner in model.predictor.learners if learner.networks[0].dtype == np.float64]
+    total = sum(learner.share for learner in learners)
+    model.predictor.learners = [replace(learner, share=learner.share / total) for learner in learners]
     return model
 
 
@@ -47,8 +47,8 @@ def links_and_limits():
 def power_law():
     X = positive_rows(30)
     y = np.c_[X[:, 0] ** 0.5 / X[:, 1] ** 0.3, X[:, 2] ** 0.7 * X[:, 0] ** 0.2]
-    model = with_small_teams(bpnn.BPRegressor(effort="fast", random_state=0).fit(frame(X), y).model_)
-    assert any(team.link and team.features.has_logarithms for team in model.predictor.teams)
+    model = with_small_learners(bpnn.BPRegressor(effort="fast", random_state=0).fit(frame(X), y).model_)
+    assert any(learner.link and learner.features.has_logarithms for learner in model.predictor.learners)
     return model, X
 
 
@@ -56,8 +56,8 @@ def gaussian_units():
     """With no noise to hold them back, their weights are large and cancel."""
     X = positive_rows(60)[:, :2]
     y = np.sin(X[:, 0] / 3) * np.cos(X[:, 1] / 4)
-    model = with_small_teams(bpnn.BPRegressor(effort="fast", random_state=0).fit(frame(X), y).model_)
-    networks = [net for team in model.predictor.teams for net in team.networks]
+    model = with_small_learners(bpnn.BPRegressor(effort="fast", random_state=0).fit(frame(X), y).model_)
+    networks = [net for learner in model.predictor.learners for net in learner.networks]
     assert any("exp" in net.activations and abs(net.coefs[-1]).max() > 100 for net in networks)
     return model, X
 
@@ -65,7 +65,7 @@ def gaussian_units():
 def gaussian_classes():
     X = positive_rows(45)
     y = np.digitize(np.hypot(X[:, 0] - 5, X[:, 1] - 5), [2.5, 3.7])
-    return with_small_teams(bpnn.BPClassifier(effort="fast", random_state=0).fit(frame(X), y).model_), X
+    return with_small_learners(bpnn.BPClassifier(effort="fast", random_state=0).fit(frame(X), y).model_), X
 
 
 def waves_and_ramps():
@@ -76,7 +76,7 @@ def waves_and_ramps():
     features = Features(Numbers.of(robust + quantiles.ramps(4)), quantiles.waves(robust, 4))
     rng = np.random.default_rng(0)
     net = Network.from_layers([rng.normal(size=(features.width + 1, 3)), rng.normal(size=(4, 1))], ["silu", "identity"])
-    model.predictor.teams = [Team("waves", features, [net])]
+    model.predictor.learners = [BaseLearner("waves", features, [net])]
     return model, X
 
 
@@ -85,8 +85,8 @@ def spectra():
     amounts = rng.uniform(1, 2, (40, 3))
     peaks = np.exp(-np.square(np.linspace(0, 1, 40) - np.c_[[0.3, 0.5, 0.7]]) / 0.05)
     X = amounts @ peaks + rng.uniform(5, 9, (40, 1)) + rng.normal(0, 1e-4, (40, 40))
-    model = with_small_teams(bpnn.BPRegressor(effort="fast", random_state=0).fit(frame(X), amounts[:, 0]).model_)
-    model.predictor.teams = [replace(model.predictor.leading_team, share=1.0)]
+    model = with_small_learners(bpnn.BPRegressor(effort="fast", random_state=0).fit(frame(X), amounts[:, 0]).model_)
+    model.predictor.learners = [replace(model.predictor.leading_learner, share=1.0)]
     return model, X
 
 
@@ -130,7 +130,7 @@ def case(make):
 def test_exports_equal_predict(to, make, place):
     model, _, ordinary, odd = case(make)
     rows = pl.concat([ordinary, odd])
-    is_double = all(team.networks[0].dtype == np.float64 for team in model.predictor.teams)
+    is_double = all(learner.networks[0].dtype == np.float64 for learner in model.predictor.learners)
     assert_equals_predict(CONSUMERS[to](model, rows, place), model, rows, 1e-6 if is_double else 1e-5)
 
 
@@ -148,7 +148,7 @@ def numbers_in(content, to):
 def test_an_export_holds_no_training_value_but_the_limits(to, make):
     model, X, *_ = case(make)
     found = np.array([f"{number:.11e}" for number in numbers_in(model.export(to), to).tolist()])
-    center = model.predictor.leading_team.features.curved or [model.predictor.leading_team.features]
+    center = model.predictor.leading_learner.features.curved or [model.predictor.leading_learner.features]
     assert f"{center[0].numbers.center[0]:.11e}" in found  # the search does find what is there
     inner = np.sort(X, axis=0)[1:-1]
     assert not np.isin([f"{value:.11e}" for value in inner.ravel()], found).any()

@@ -62,15 +62,15 @@ def test_a_gap_is_the_same_as_a_target_that_is_met(solver):
     from bpnn.engine.control import Control
     from bpnn.engine.objective import LocalSource, Order
     from bpnn.engine.options import Options
-    from bpnn.threads import Crew
+    from bpnn.threads import ThreadPool
 
     X, Y = measured(np.random.default_rng(0), 50)
     net = bpnn.Network((3, 4, 3), dtype=float, random_state=0)
 
     def sums(Y):
         samples = Samples.checked(net, X, Y, gaps=True)
-        with Crew(1) as crew:
-            return LocalSource(net.shape, samples, Options(solver=solver), crew, Control()).sums(
+        with ThreadPool(1) as pool:
+            return LocalSource(net.shape, samples, Options(solver=solver), pool, Control()).sums(
                 net.weights, Order.GRADIENT
             )
 

@@ -21,7 +21,7 @@ from bpnn.errors import BpnnError
 from bpnn.model_report.driver_charts import surface
 from bpnn.model_report.fit_charts import tally
 from bpnn.report.chart_layout import MOST_LOG_TICKS, log_ticks
-from bpnn.report.charts import Axis, Bars, Chart, Counts, Field, Series
+from bpnn.report.charts import Axis, Bars, Chart, CountGrid, Field, Series
 from bpnn.report.figure_files import save_figures, to_numbers
 from bpnn.report.page import Page
 from bpnn.report.text import width_of, wrapped
@@ -70,7 +70,7 @@ def test_no_text_leaves_a_figure_and_settings_are_left_alone():
     grid = np.linspace(4e6, 5e6, 4)
     marks = {
         "bars": ([Bars(labels, range(6), name) for name in labels[:2]], "linear", "labels"),
-        "counts": ([Counts(labels, np.eye(6, dtype=int), "rows")], "labels", "labels"),
+        "counts": ([CountGrid(labels, np.eye(6, dtype=int), "rows")], "labels", "labels"),
         "lines": ([Series([1, 1e5], [1e-9, 1], name) for name in labels], "log", "log"),
         "contours": ([Field(grid, grid, np.outer(grid, grid), LONG)], "linear", "linear"),
         "surface": ([Field(grid, grid, np.eye(4), LONG, is_solid=True)], "linear", "linear"),

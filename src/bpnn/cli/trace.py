@@ -23,7 +23,7 @@ from bpnn.names import LANGUAGES, Names
 from bpnn.report.blocks import Block
 from bpnn.report.formats import as_latex, as_markdown, as_text
 from bpnn.studies.trace.document import run_blocks
-from bpnn.studies.trace.trace import EXAMPLE, Rule, Steps, Trace, set_by_hand, take_steps
+from bpnn.studies.trace.trace import EXAMPLE, Steps, Trace, UpdateRule, set_by_hand, take_steps
 
 Number = TypeVar("Number", int, float)
 Repeated = list[str] | None  # what was typed each time that an option was given
@@ -38,7 +38,7 @@ FORMATS: Names[Callable[[Iterable[Block]], str] | None] = Names(
 )
 
 
-class Problem(NamedTuple):
+class Exercise(NamedTuple):
     """A network, and the patterns to take steps on."""
 
     net: Network
@@ -124,9 +124,9 @@ def command(
         activation = activation or EXAMPLE["activation"]
         steepness = 1.0 if steepness is None else steepness
         net = Network(homework.sizes, activation, output_activation or activation, steepness, random_state=seed)
-        problem = Problem(set_by_hand(net, homework.weights, homework.biases), homework.x, homework.target)
+        problem = Exercise(set_by_hand(net, homework.weights, homework.biases), homework.x, homework.target)
 
-    rule = Rule(learning_rate, loss, update_biases=bool(update_biases), momentum=momentum, reduction=reduction)
+    rule = UpdateRule(learning_rate, loss, update_biases=bool(update_biases), momentum=momentum, reduction=reduction)
     result = Steps(list(take_steps(problem.net, problem.x, problem.target, steps, rule)), explain or ())
     text = _write_up(result, kind or "text", lang)
     if update_biases is None and typed(sizes=sizes, weights=weights, biases=biases, input=x, target=target):
@@ -154,7 +154,7 @@ def _format(named: str | None, outputs: Outputs) -> str | None:
     return None if outputs.table is None or ending in TABLE_FORMATS else FORMATS.resolve(ending)
 
 
-def _from_model(model: Model, x: Repeated, target: Repeated) -> Problem:
+def _from_model(model: Model, x: Repeated, target: Repeated) -> Exercise:
     """The model's network, and raw patterns as that network sees them."""
     if not x or not target:
         raise BpnnError(Message("trace.model_needs_sample"))
@@ -163,7 +163,7 @@ def _from_model(model: Model, x: Repeated, target: Repeated) -> Problem:
     seen = [_seen_by(model, *pattern) for pattern in zip(x, target, strict=True)]
     net = model.predictor.network
     assert net is not None  # `model.trace` has refused an ensemble
-    return Problem(net, [step.x for step in seen], [step.target for step in seen])
+    return Exercise(net, [step.x for step in seen], [step.target for step in seen])
 
 
 def _seen_by(model: Model, x: str, target: str) -> Trace:

@@ -30,7 +30,7 @@ from bpnn.fitting.start import Start, resume_network, start_network
 from bpnn.messages import Message, listed
 from bpnn.predictor.link import Bounds
 from bpnn.predictor.predictor import Predictor
-from bpnn.threads import Crew
+from bpnn.threads import ThreadPool
 
 FAN_IN = 8
 KEPT_SHARE = 0.25  # of the workers' memory that encoded rows may fill; a larger table is read again at each step
@@ -48,7 +48,7 @@ VALIDATION_FRACTION = 0.1
 
 
 @dataclass(frozen=True)
-class _HeldOut:
+class _ValidationRows:
     """The rows to stop on. A group may span partitions, so its own number draws its lot."""
 
     share: float  # of the lots, which lie between 0 and 1
@@ -79,7 +79,7 @@ class _Encoding:
     dtype: np.dtype[np.floating]
     loss: str
     class_factors: PerClass | None
-    held_out: _HeldOut
+    held_out: _ValidationRows
 
     def encode(self, data: Dataset, seed: int) -> Sides:
         targets = self.predictor.targets
@@ -87,7 +87,7 @@ class _Encoding:
         check_targets(Y, self.loss, targets.output)
         if self.class_factors:
             data = reweighted(data, self.class_factors)
-        X = self.predictor.teams[0].features.of_all(self.predictor.schema.raw(data.frame), self.dtype)
+        X = self.predictor.learners[0].features.of_all(self.predictor.schema.raw(data.frame), self.dtype)
         weights = np.array([] if data.weights is None else data.weights, self.dtype)
         samples = Samples(X, Y.astype(self.dtype), weights, np.arange(len(Y)))
         held = self.held_out.marks(data, seed)
@@ -99,15 +99,15 @@ def _weigh(sides: Sides) -> list[float]:
 
 
 @dataclass
-class _Pass:
+class _PartitionPass:
     side: int
     shape: Shape
     options: Options
 
     def sums(self, sides: Sides, weights: Array, order: Order) -> Sums:
         """On one thread: a worker's other threads take other partitions."""
-        with Crew(1) as crew:
-            return LocalSource(self.shape, sides[self.side], self.options, crew, Control()).sums(weights, order)
+        with ThreadPool(1) as pool:
+            return LocalSource(self.shape, sides[self.side], self.options, pool, Control()).sums(weights, order)
 
 
 def _add(first: Sums, *others: Sums) -> Sums:
@@ -119,7 +119,7 @@ class ClusterSource:
     """Sums are added in a fixed order, so neither the workers' number nor their deaths change a bit."""
 
     parts: list[Lazy]
-    each_pass: _Pass
+    each_pass: _PartitionPass
     weight: float
     measured_share: float
     two_valued: bool
@@ -139,7 +139,7 @@ def make_sources(
     """The training rows, and the validation rows if there are any."""
     net = start.net
     options = start.options
-    held_out = _HeldOut.of(rows.sample, validation_share, options.random_state)
+    held_out = _ValidationRows.of(rows.sample, validation_share, options.random_state)
     encoding = shared(_Encoding(start.predictor(), net.dtype, options.loss, class_factors, held_out))
     parts = [task(_Encoding.encode, encoding, part, options.random_state + k) for k, part in enumerate(rows.parts)]
     row_bytes = (net.sizes[0] + net.sizes[-1]) * net.dtype.itemsize + INDEX_BYTES
@@ -149,7 +149,7 @@ def make_sources(
     def source(side: int) -> ClusterSource:
         return ClusterSource(
             parts=[part for part, weight in zip(parts, weights[:, side], strict=True) if weight],
-            each_pass=_Pass(side, net.shape, options),
+            each_pass=_PartitionPass(side, net.shape, options),
             weight=float(weights[:, side].sum()),
             measured_share=start.samples.measured_share,
             two_valued=start.targets.task != REGRESSION,
@@ -189,8 +189,8 @@ def fit_partitions(rows: Partitions, settings: Settings, control: Control) -> Fi
     sample = weighted_by_class(rows.sample, settings.class_weight)
     if settings.solver:
         start = start_network(sample, settings)
-        needs_misses = settings.calibrate or start.targets.link.bends  # a curve needs them to aim at the mean
-        first = _fit_sample(rows.sample, settings, control) if needs_misses else None
+        needs_residuals = settings.calibrate or start.targets.link.bends  # a curve needs them to aim at the mean
+        first = _fit_sample(rows.sample, settings, control) if needs_residuals else None
     else:
         first = _fit_sample(rows.sample, _for_the_sample(settings, len(sample)), control)
         start = resume_network(sample, _for_finishing(settings, first), first)
@@ -265,7 +265,7 @@ def _for_the_sample(settings: Settings, rows: int) -> Settings:
 
 def _for_finishing(settings: Settings, first: Predictor) -> Settings:
     effort = STEPS_BY_EFFORT[settings.effort]
-    if first.teams[0].networks[0].weights.size <= LM_WEIGHTS:
+    if first.learners[0].networks[0].weights.size <= LM_WEIGHTS:
         by_lm = settings.with_training(solver="lm")
         return by_lm.with_training_defaults(max_iter=round(20 * effort), patience=2, tol=1e-6)
     by_lbfgs = settings.with_training(solver="lbfgs")

@@ -28,10 +28,10 @@ from bpnn.data.tables.writing import beside
 from bpnn.engine.control import Control
 from bpnn.errors import BpnnError
 from bpnn.files import write_file
-from bpnn.fitting.assessment import Assessment, Contenders
+from bpnn.fitting.assessment import Assessment, ModelAndBaseline
 from bpnn.fitting.baseline import fit_baseline
 from bpnn.fitting.calibration import with_new_groups
-from bpnn.fitting.request import Problem, Request
+from bpnn.fitting.request import PosedTable, Request
 from bpnn.fitting.settings import Settings
 from bpnn.messages import Message
 from bpnn.model import Model
@@ -198,7 +198,7 @@ def train_folder(folder: Path, request: Request, control: Control) -> Outcome:
     group = structure.group if structure.group and structure.group.is_input and share else None
     settings = request.settings.sharing_time(2 if group else 1).flagging_rare_cases()
 
-    job = _Job(slices, problem, request.hints, settings, control)
+    job = _FolderJob(slices, problem, request.hints, settings, control)
     assessment, rows = job.assess(_later_rows(structure.time, places[problem.rows], share) if structure.time else rule)
     if group:
         assessment = _with_new_groups(assessment, job.assess(ByHash([group.name], share, seed))[0], group.name)
@@ -226,9 +226,9 @@ def _kept_together(sample: Structure) -> list[str]:
 
 
 @dataclass
-class _Job:
+class _FolderJob:
     slices: list[Slice]
-    sample: Problem
+    sample: PosedTable
     hints: Hints
     settings: Settings
     control: Control
@@ -238,12 +238,12 @@ class _Job:
         sides = self._sides(rule)
         train = sides["train"]
         fit = fit_partitions(train, replace(self.settings, calibrate=True), self.control)
-        contenders = Contenders(fit, fit_baseline(fit.data, self.settings), self.settings.n_jobs)
+        models = ModelAndBaseline(fit, fit_baseline(fit.data, self.settings), self.settings.n_jobs)
         parts = {}
         for name, side in sides.items():
             rows = np.arange(len(side.sample))
             units = side.sample.groups if isinstance(rule, ByHash) else rows
-            parts[name] = contenders.predict(side.sample, rows, units=units if name == "test" else None)
+            parts[name] = models.predict(side.sample, rows, units=units if name == "test" else None)
         split = SplitSummary(
             method="holdout" if "test" in sides else "none",
             folds=len(sides) - 1,
@@ -252,7 +252,7 @@ class _Job:
             in_time_order=isinstance(rule, ByTime),
             grouped=self.sample.roles.group is not None,
         )
-        assessment = Assessment.of(contenders, parts, split, train.sample)
+        assessment = Assessment.of(models, parts, split, train.sample)
         scores = assessment.testing.scores
         for name, side in sides.items():
             scores[name] = with_exact_scores(scores[name], side, fit.predictor)

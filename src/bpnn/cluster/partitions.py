@@ -106,13 +106,13 @@ def survey(parts: list[Lazy], seed: int) -> Partitions:
     return Partitions(filled, rows, dict(totals), sample)
 
 
-class _Tally(NamedTuple):
+class _ScoreSums(NamedTuple):
     weight: Array  # of the rows that count, for each target
     sums: Array  # each target's moments; or for classes the hits and the log loss
     confusion: Array
 
 
-def _tally(data: Dataset, predictor: Predictor) -> _Tally:
+def _tally(data: Dataset, predictor: Predictor) -> _ScoreSums:
     targets = predictor.targets
     values = predictor.values_of(data.frame, 1)
     weights = np.ones(len(data)) if data.weights is None else data.weights
@@ -120,11 +120,11 @@ def _tally(data: Dataset, predictor: Predictor) -> _Tally:
         origins = targets.link.decode(np.zeros((1, targets.width)))[0]  # the same on every worker
         known = ~np.isnan(data.y).T
         sums = [moments(data.y[rows, k], values[rows, k], origins[k]) @ weights[rows] for k, rows in enumerate(known)]
-        return _Tally((known @ weights)[:, None], np.array(sums), np.empty(0))
+        return _ScoreSums((known @ weights)[:, None], np.array(sums), np.empty(0))
     truth = targets.codes(data.y)
     chosen = targets.choose(values)
     by_row = np.array([truth == chosen, surprise(truth, values)])
-    return _Tally(weights.sum(), by_row @ weights, confusion(truth, chosen, len(targets.classes)))
+    return _ScoreSums(weights.sum(), by_row @ weights, confusion(truth, chosen, len(targets.classes)))
 
 
 def score_partitions(parts: list[Lazy], predictor: Predictor) -> Scores:
@@ -132,7 +132,7 @@ def score_partitions(parts: list[Lazy], predictor: Predictor) -> Scores:
     targets = predictor.targets
     sent = shared(predictor)
     tallies = compute([task(_tally, part, sent) for part in parts])
-    total = _Tally(*(np.sum(field, axis=0) for field in zip(*tallies, strict=True)))
+    total = _ScoreSums(*(np.sum(field, axis=0) for field in zip(*tallies, strict=True)))
     means = total.sums / total.weight
     if targets.task != CLASSIFICATION:
         return {target: _of_moments(means[k]) for k, target in enumerate(targets.names)}

@@ -37,20 +37,20 @@ class Limits(NamedTuple):
     among_data: Range = Range()  # while every input lies within its measured range. It is never the wider
 
 
-class Pattern(NamedTuple):
+class GapPattern(NamedTuple):
     """Some targets, and the rows on which they were measured."""
 
     rows: Array
     targets: Array
 
 
-def measured_together(y: Array) -> list[Pattern]:
+def measured_together(y: Array) -> list[GapPattern]:
     """One pattern, unless some targets have gaps."""
     is_known = ~np.isnan(y).T
     by_rows = defaultdict(list)
     for target, marks in enumerate(is_known):
         by_rows[marks.tobytes()].append(target)
-    return [Pattern(np.flatnonzero(is_known[targets[0]]), np.array(targets)) for targets in by_rows.values()]
+    return [GapPattern(np.flatnonzero(is_known[targets[0]]), np.array(targets)) for targets in by_rows.values()]
 
 
 def extreme_rows(y: Array) -> Array:

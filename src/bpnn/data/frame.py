@@ -133,7 +133,7 @@ def is_pandas(table: TableLike) -> bool:
 
 def is_by_name(table: object) -> bool:
     """Whether it is a dict of columns, or of one row's values. SciPy's DOK matrices are dicts too, but of cells."""
-    return isinstance(table, Mapping) and not hasattr(table, "nnz")
+    return isinstance(table, Mapping) and not hasattr(table, "tocsr")
 
 
 def is_records(table: TableLike) -> bool:

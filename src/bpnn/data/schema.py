@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -21,6 +21,7 @@ from bpnn.data.frame import (
     columns_of_records,
     dense,
     in_zone,
+    is_by_name,
     is_records,
     label,
 )
@@ -186,7 +187,7 @@ class Schema:
 
     def completed(self, table: TableLike) -> TableLike:
         """Rows that are dicts as columns. Alone or among others, a row may lack only keys that had gaps in training."""
-        if isinstance(table, Mapping) and all(np.ndim(cell) == 0 for cell in table.values()):
+        if is_by_name(table) and all(np.ndim(cell) == 0 for cell in table.values()):
             table = [table]
         if not is_records(table):
             return table

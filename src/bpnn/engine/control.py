@@ -10,7 +10,7 @@ from typing import Protocol, Self, TypeVar
 import numpy as np
 
 from bpnn.messages import Message
-from bpnn.threads import Crew
+from bpnn.threads import ThreadPool
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -55,8 +55,8 @@ class Control:
         """
         if self._executor and n_jobs != 1:
             return self._executor.map(work, tasks, self)
-        with Crew(n_jobs) as crew:
-            return list(crew.map(lambda task: work(task, self), tasks))
+        with ThreadPool(n_jobs) as pool:
+            return list(pool.map(lambda task: work(task, self), tasks))
 
     def stop(self) -> None:
         self.halt[0] = 1

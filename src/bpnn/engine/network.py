@@ -18,7 +18,7 @@ from bpnn.engine.kernels.layout import LARGEST_BLOCK, NARROW, SLACK, Layout
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
 from bpnn.names import Names
-from bpnn.threads import Crew, cut
+from bpnn.threads import ThreadPool, cut
 
 MOST_WEIGHTS = 100_000_000
 FEW_ROWS = 16  # up to here, predicting reads the flat weights in place
@@ -218,10 +218,10 @@ class Network:
 
     def astype(self, dtype: DTypeLike) -> Self:
         """A copy in the precision `dtype`: `float32` or `float64`."""
-        twin = copy.copy(self)
-        twin.shape = self.shape._replace(dtype=_checked_dtype(dtype))
-        twin._memory = self._memory.astype(twin.dtype)
-        return twin
+        converted = copy.copy(self)
+        converted.shape = self.shape._replace(dtype=_checked_dtype(dtype))
+        converted._memory = self._memory.astype(converted.dtype)
+        return converted
 
     def predict(self, X: ArrayLike, n_jobs: int | None = None) -> Array:
         """The (rows, outputs) outputs.
@@ -290,11 +290,11 @@ def _forward_in_bulk(forward: Forward, weights: Array, rows: Array, outputs: Arr
         return forward(weights, rows[part], outputs[part])
 
     blocks = count // LARGEST_BLOCK
-    with Crew(n_jobs) as crew:
+    with ThreadPool(n_jobs) as pool:
         if work < LONG_JOB:
-            finite = crew.share(forward_part, cut(count, min(work // THREAD_WORK, blocks, crew.size)))
+            finite = pool.share(forward_part, cut(count, min(work // THREAD_WORK, blocks, pool.size)))
         else:
-            finite = list(crew.map(forward_part, cut(count, min(work // LONG_JOB_PIECE, blocks))))
+            finite = list(pool.map(forward_part, cut(count, min(work // LONG_JOB_PIECE, blocks))))
     return all(finite)
 
 

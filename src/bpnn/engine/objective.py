@@ -18,12 +18,12 @@ from bpnn.engine.network import THREAD_WORK, Network, Shape, layout_of
 from bpnn.engine.options import Options
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
-from bpnn.threads import Crew, cut
+from bpnn.threads import ThreadPool, cut
 
 SUM_TOLERANCE = 1e-4  # how far from 1 a row of probabilities may add up, as after rounding
 
 JACOBIAN_ROWS = LARGEST_BLOCK  # how much of J exists at a time; it must hold a block
-PIECE_WORK = THREAD_WORK // 4  # weights times rows; a crew that is awake already takes smaller pieces
+PIECE_WORK = THREAD_WORK // 4  # weights times rows; a pool that is awake already takes smaller pieces
 MOST_PIECES = 64
 # Each piece of the curvature fills a matrix of its own, so there are few, and each has rows enough to repay that.
 MOST_CURVATURE_PIECES = 8
@@ -164,10 +164,10 @@ class Source(Protocol):
 class LocalSource:
     """Rows in this process. They are cut by the size of the job alone, so threads change no bit."""
 
-    def __init__(self, shape: Shape, samples: Samples, options: Options, crew: Crew, control: Control) -> None:
+    def __init__(self, shape: Shape, samples: Samples, options: Options, pool: ThreadPool, control: Control) -> None:
         self.samples = samples
         self.weight = samples.weight
-        self.crew = crew
+        self.pool = pool
         self.control = control
         self.layout = layout_of(shape, min(len(samples), LARGEST_BLOCK))
         self._task = (samples.X, samples.Y, samples.weights, LOSSES.code(options.loss), options.loss_parameter)
@@ -203,7 +203,7 @@ class LocalSource:
         if len(pieces) == 1:
             result = self._piece(weights, order, pieces[0])
         else:
-            result = total(self.crew.delegate(lambda rows: self._piece(weights, order, rows), pieces))
+            result = total(self.pool.delegate(lambda rows: self._piece(weights, order, rows), pieces))
         if self.control.stopped:
             raise Stopped("interrupted")
         return result

@@ -11,7 +11,7 @@ from bpnn.options import (
     NOT_NEGATIVE,
     POSITIVE,
     SHARE,
-    Range,
+    NumberRange,
     Section,
     check_options,
     declared,
@@ -42,9 +42,9 @@ class Options:
         0.0, "The L2 penalty: adds ½ alpha Σ w² to a batch's summed loss. Biases are spared.", NOT_NEGATIVE
     )
     n_restarts: int = TRAINING.option(1, "Train from this many starts, and keep the best.", AT_LEAST_ONE)
-    random_state: int = TRAINING.option(0, "The seed of shuffling, dropout and restarts.", Range(0, 2**63))
+    random_state: int = TRAINING.option(0, "The seed of shuffling, dropout and restarts.", NumberRange(0, 2**63))
     n_jobs: int | None = TRAINING.option(
-        None, "The most threads to use; by default every core. It changes no bit of the result.", Range(-math.inf)
+        None, "The most threads to use; by default every core. It changes no bit of the result.", NumberRange(-math.inf)
     )
 
     max_iter: int = STOPPING.option(1000, "The most epochs.", AT_LEAST_ONE)
@@ -89,7 +89,7 @@ class Options:
     momentum: float = SINGLE_SOLVERS.option(
         0.9,
         "The share of the last step that momentum, sgd and gdx carry on.",
-        Range(0, math.nextafter(1, 2)),  # scikit-learn allows 1 itself
+        NumberRange(0, math.nextafter(1, 2)),  # scikit-learn allows 1 itself
     )
     nesterov: bool | None = SINGLE_SOLVERS.option(
         None, "Whether momentum and sgd use Nesterov's form. By default only sgd does."
@@ -105,9 +105,11 @@ class Options:
     huber_delta: float = SINGLE_SOLVERS.option(
         1.0, "The residual beyond which the huber loss is straight, on the network's own scale.", POSITIVE
     )
-    quantile: float = SINGLE_SOLVERS.option(0.5, "The one that the quantile loss aims at.", Range(0, 1, above=True))
+    quantile: float = SINGLE_SOLVERS.option(
+        0.5, "The one that the quantile loss aims at.", NumberRange(0, 1, above=True)
+    )
 
-    population: int = SEARCH.option(30, "How many sets of weights are tried in each generation.", Range(2))
+    population: int = SEARCH.option(30, "How many sets of weights are tried in each generation.", NumberRange(2))
     generations: int = SEARCH.option(50, "How many of those there are. The first is drawn at random.", AT_LEAST_ONE)
 
     def __post_init__(self) -> None:

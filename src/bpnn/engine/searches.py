@@ -81,7 +81,7 @@ MOST_NUMBERS = 20_000_000  # members times weights; a search holds some ten such
 SHARE_OF_TIME = 0.5  # of a time limit; the rest is for training
 
 
-class Search:
+class WeightSearch:
     """The search that a network awaits. It sees only the objective, and so only the training rows."""
 
     def __init__(self, net: Network, objective: Objective, options: Options) -> None:

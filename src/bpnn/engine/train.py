@@ -16,12 +16,12 @@ from bpnn.engine.history import History
 from bpnn.engine.network import Network
 from bpnn.engine.objective import LocalSource, Objective, Order, Samples, Source, check_targets
 from bpnn.engine.options import TRAINING_OPTIONS, Options, make_options
-from bpnn.engine.searches import Search, report_idle_search
+from bpnn.engine.searches import WeightSearch, report_idle_search
 from bpnn.engine.solvers import make_solver, report_ignored, settle_solver
 from bpnn.errors import BpnnError, DivergenceError
 from bpnn.messages import Message
 from bpnn.options import documenting
-from bpnn.threads import Crew
+from bpnn.threads import ThreadPool
 
 Callback = Callable[[History], object]
 BLOW_UP = 1e8  # a loss this many times its first value, and this large, has diverged
@@ -88,7 +88,7 @@ class Run:
 
     def _search(self) -> None:
         """Moves the solver to the best weights that the network's search finds."""
-        search = Search(self.net, self.objective, self.options)
+        search = WeightSearch(self.net, self.objective, self.options)
         search.run()
         self.solver.weights = search.best_weights.copy()
         self.best_weights = search.best_weights
@@ -241,9 +241,9 @@ def train_samples(
     """`train`, for arguments that are already checked. `marks` are the epochs after which to call back."""
     if options.n_restarts > 1:
         return _train_restarts(net, samples, validation, options, control, callback)
-    with Crew(options.n_jobs) as crew:
-        source = LocalSource(net.shape, samples, options, crew, control)
-        judge = LocalSource(net.shape, validation, options, crew, control) if validation else None
+    with ThreadPool(options.n_jobs) as pool:
+        source = LocalSource(net.shape, samples, options, pool, control)
+        judge = LocalSource(net.shape, validation, options, pool, control) if validation else None
         return Run(net, source, judge, options, control, callback=callback, marks=marks).finish()
 
 
@@ -251,9 +251,9 @@ def search_now(net: Network, samples: Samples, options: Options, control: Contro
     """Runs any search that the next training would begin with, and leaves its best weights in `net`."""
     if net.search_seed is None:
         return
-    with Crew(options.n_jobs) as crew:
-        source = LocalSource(net.shape, samples, options, crew, control)
-        search = Search(net, Objective(net, source, options), options)
+    with ThreadPool(options.n_jobs) as pool:
+        source = LocalSource(net.shape, samples, options, pool, control)
+        search = WeightSearch(net, Objective(net, source, options), options)
         search.run()
     net.weights[:] = search.best_weights
     net.search_seed = None

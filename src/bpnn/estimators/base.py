@@ -28,7 +28,7 @@ from bpnn.messages import Message
 from bpnn.model import Model
 from bpnn.predictor.fitted_model import KeptRows
 from bpnn.predictor.predictor import Predictor
-from bpnn.predictor.support import Footprint
+from bpnn.predictor.support import Support
 
 TOO_FEW_NOTES = ("note.too_few_to_validate", "note.too_few_and_no_penalty")
 
@@ -166,7 +166,7 @@ class Estimator(Fitted):
                 fit = fit_structure(structure, settings, control, validation, log)
                 if not is_one_network:
                     fit.notes += _notes_on_outliers(structure)
-        if log and (history := fit.predictor.teams[0].history):
+        if log and (history := fit.predictor.learners[0].history):
             log(history, fit.validation_scores)  # restarts and imitation report only now
         if control.stopped:
             warn(Message("estimator.interrupted"))
@@ -214,19 +214,19 @@ class Estimator(Fitted):
         if before:  # like its columns' ranges, these stay the first call's
             self.model_.landmarks = before.landmarks
             self.model_.profile = before.profile
-            fit.predictor.whereabouts = before.predictor.whereabouts
+            fit.predictor.lazy_support = before.predictor.lazy_support
         else:
             self.model_.landmarks = KeptRows.sampled(fit.predictor, data.only_counted())
-            fit.predictor.whereabouts = partial(Footprint.of, fit.predictor.schema, self.model_.landmarks.raw)
+            fit.predictor.lazy_support = partial(Support.of, fit.predictor.schema, self.model_.landmarks.raw)
         if self.verbose and not before:
             print(*self.model_.describe(), sep="\n")
         return self
 
     def _keep_record(self, fit: Fit, rows: int, before: Model | None) -> None:
         """Sets the attributes that tell how training went. Curves go on from those of a network `before`."""
-        teams = fit.predictor.teams
+        learners = fit.predictor.learners
         self.n_outputs_ = fit.predictor.targets.width
-        self.n_iter_ = max((team.history.n_iter for team in teams if team.history), default=1)
+        self.n_iter_ = max((learner.history.n_iter for learner in learners if learner.history), default=1)
         self.t_ = (self.t_ if before else 0) + self.n_iter_ * (rows - len(fit.validation_rows))
         self.size_search_ = [asdict(trial) for trial in fit.size_search]
         scores = fit.validation_scores
@@ -234,8 +234,8 @@ class Estimator(Fitted):
             scores = [*(self.validation_scores_ or []), *scores]
         self.validation_scores_ = scores
         self.best_validation_score_ = max(scores) if scores else None
-        if before and before.predictor.network and teams[0].history:
-            teams[0].history = before.history.followed_by(teams[0].history)
+        if before and before.predictor.network and learners[0].history:
+            learners[0].history = before.history.followed_by(learners[0].history)
 
     def _targets(self, y: Any) -> tuple[Array, Task]:
         """y as a dataset holds it, and the task that it makes."""

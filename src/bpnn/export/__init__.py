@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from bpnn.errors import BpnnError
-from bpnn.export.steps import Lookup, Program
+from bpnn.export.steps import Program, TableLookup
 from bpnn.messages import Message
 from bpnn.names import Names
 from bpnn.predictor.export_limits import LATEX_WEIGHTS, WORKBOOK_CELLS
@@ -20,7 +20,7 @@ class Retraining(NamedTuple):
     units: int  # the fewest that its inputs may feed
 
 
-class Format(NamedTuple):
+class ExportFormat(NamedTuple):
     """Where a format is written, and how large a model its consumers can still open."""
 
     module: str  # imported on first use, since some need an optional package
@@ -35,12 +35,12 @@ class Format(NamedTuple):
 FORMATS = Names(
     "export_format",
     {
-        "onnx": Format("to_onnx", ".onnx", most_weights=200_000_000),  # a protocol buffer ends at 2 GB
-        "c": Format("to_c", ".c"),
-        "python": Format("to_python", ".py"),
-        "matlab": Format("to_matlab", ".m"),
-        "xlsx": Format("to_xlsx", ".xlsx", most_weights=15_000, most_cells=WORKBOOK_CELLS),
-        "latex": Format("to_latex", ".tex", most_weights=LATEX_WEIGHTS),
+        "onnx": ExportFormat("to_onnx", ".onnx", most_weights=200_000_000),  # a protocol buffer ends at 2 GB
+        "c": ExportFormat("to_c", ".c"),
+        "python": ExportFormat("to_python", ".py"),
+        "matlab": ExportFormat("to_matlab", ".m"),
+        "xlsx": ExportFormat("to_xlsx", ".xlsx", most_weights=15_000, most_cells=WORKBOOK_CELLS),
+        "latex": ExportFormat("to_latex", ".tex", most_weights=LATEX_WEIGHTS),
     },
     py="python",
     m="matlab",
@@ -78,9 +78,9 @@ def _too_large(program: Program, name: str, retrain: Retraining) -> BpnnError:
     return BpnnError(Message("export.other_format", cause=lasting_cause, others=others))
 
 
-def _holds_the_inputs(entry: Format, program: Program, units: int) -> bool:
+def _holds_the_inputs(entry: ExportFormat, program: Program, units: int) -> bool:
     """With their labels' tables, and their weights into so many units."""
-    tables = {(step.text, step.table.shape) for step in program.steps if isinstance(step, Lookup)}
+    tables = {(step.text, step.table.shape) for step in program.steps if isinstance(step, TableLookup)}
     inputs = len(program.numbers) + sum(width for _, (_, width) in tables)
     in_tables = sum(labels * width for _, (labels, width) in tables)
     return entry.holds(weights=units * inputs + in_tables, cells=CELLS_AN_INPUT * inputs)

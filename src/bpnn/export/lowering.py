@@ -14,18 +14,18 @@ from bpnn.export.steps import (
     Flag,
     Gaps,
     Join,
-    Lookup,
     Mix,
     Program,
     Rescale,
     Squash,
     Step,
+    TableLookup,
     Take,
     describe_input,
     gaps_among_numbers,
 )
 from bpnn.predictor.features import Curved, Features, Numbers
-from bpnn.predictor.learner import Team
+from bpnn.predictor.learner import BaseLearner
 from bpnn.predictor.link import CURVES, Bend, Bounds, Link
 from bpnn.predictor.predictor import FLOOR, Predictor, Tail
 from bpnn.predictor.targets import Decision
@@ -39,8 +39,8 @@ SLACK = 1e200  # for each range by which an input lies beyond its own
 def lower(predictor: Predictor, hints: Hints, stem: str) -> Program:
     """`hints` are those by which the model reads new rows. `stem` is that of the export's file."""
     lowering = _Lowering(predictor, hints, stem)
-    for team in predictor.teams:
-        lowering.team(team)
+    for learner in predictor.learners:
+        lowering.learner(learner)
     if predictor.tail:
         lowering.tail(predictor.tail)
     if predictor.targets.task == REGRESSION:
@@ -87,15 +87,15 @@ class _Lowering:
         self.program.widths.append(self.widths[step.out])
         return step.out
 
-    def team(self, team: Team) -> None:
-        inputs = self.features(team.features)
-        if team.link is None:
-            self._add_networks(team.networks, inputs, team.share, RESULT)
+    def learner(self, learner: BaseLearner) -> None:
+        inputs = self.features(learner.features)
+        if learner.link is None:
+            self._add_networks(learner.networks, inputs, learner.share, RESULT)
             return
-        self.widths.pop("team", None)
-        self._add_networks(team.networks, inputs, 1.0, "team")
-        self.link(team.link, "team")
-        self._add_to(RESULT, "team", team.share)
+        self.widths.pop("learner", None)
+        self._add_networks(learner.networks, inputs, 1.0, "learner")
+        self.link(learner.link, "learner")
+        self._add_to(RESULT, "learner", learner.share)
 
     def _add_networks(self, networks: list[Network], inputs: str, share: float, total: str) -> None:
         if len(networks) == 1 and share == 1:
@@ -119,7 +119,7 @@ class _Lowering:
         if len(features.gap_source):
             parts.append(self.add(Gaps("gaps", self.place[features.gap_source]), len(features.gap_source)))
         for number, lookup in enumerate(features.lookups, 1):
-            step = Lookup(f"c{number}", int(self.place[lookup.source]), lookup.table)
+            step = TableLookup(f"c{number}", int(self.place[lookup.source]), lookup.table)
             parts.append(self.add(step, lookup.table.shape[1]))
         return parts[0] if len(parts) == 1 else self.add(Join("inputs", parts), features.width)
 

@@ -42,7 +42,7 @@ class TextInput:
 
     name: str
     levels: list[str]
-    rows: dict[str, int]  # of a `Lookup`'s table, by spelling
+    rows: dict[str, int]  # of a `TableLookup`'s table, by spelling
     kind: Literal["category"] = "category"
 
     @property
@@ -118,7 +118,7 @@ class Gaps:
 
 
 @dataclass
-class Lookup:
+class TableLookup:
     """A label's row of the table. The last row serves missing and unknown labels."""
 
     out: str
@@ -191,7 +191,7 @@ class Mix:
     shares: list[float]
 
 
-Step = Take | Gaps | Lookup | Clip | Squash | Rescale | Affine | Apply | Join | Mix
+Step = Take | Gaps | TableLookup | Clip | Squash | Rescale | Affine | Apply | Join | Mix
 
 
 class Flag(NamedTuple):
@@ -242,7 +242,7 @@ class Program:
     def size(self) -> int:
         """The number of weights, with those in the labels' tables."""
         in_layers = sum(step.weights.size for step in self.steps if isinstance(step, Affine))
-        in_tables = sum(step.table.size for step in self.steps if isinstance(step, Lookup))
+        in_tables = sum(step.table.size for step in self.steps if isinstance(step, TableLookup))
         return in_layers + in_tables
 
     @property
@@ -296,7 +296,7 @@ def _run(step: Step, vectors: Mapping[str, Array], numbers: Array, rows: Array) 
             return (filled - step.center) * step.scale
         case Gaps():
             return np.isnan(numbers[:, step.numbers]).astype(float)
-        case Lookup():
+        case TableLookup():
             return step.table[rows[:, step.text]]
         case Clip():
             return np.clip(vectors[step.source], step.low, step.high)

@@ -15,12 +15,12 @@ from bpnn.export.steps import (
     Clip,
     Gaps,
     Join,
-    Lookup,
     Mix,
     Program,
     Rescale,
     Squash,
     Step,
+    TableLookup,
     Take,
 )
 
@@ -212,7 +212,7 @@ def _statements(step: Step, width: int, widths: Mapping[str, int], keep: Keep[Co
             return set_each(f"({filled} - {keep('center', center)}[i]) * {keep('scale', scale)}[i]")
         case Gaps(_, numbers):
             return set_each(f"isnan(x[{keep('columns', numbers)}[i]]) ? 1 : 0")
-        case Lookup(_, text, table):
+        case TableLookup(_, text, table):
             return set_each(f"{keep('table', table)}[row[{text}] * {width} + i]")
         case Clip(_, source, low, high):
             return set_each(f"fmin(fmax({source}[i], {keep('low', low)}[i]), {keep('high', high)}[i])")

@@ -9,7 +9,7 @@ import numpy as np
 from bpnn.arrays import Array
 from bpnn.data.frame import label
 from bpnn.engine.kernels.activations import LEAK
-from bpnn.export.steps import Affine, Apply, Clip, Gaps, Join, Lookup, Mix, Program, Rescale, Squash, Step, Take
+from bpnn.export.steps import Affine, Apply, Clip, Gaps, Join, Mix, Program, Rescale, Squash, Step, TableLookup, Take
 from bpnn.report import latex
 
 # A constant gets the digits that it holds. With fewer, an offset of 1e9 or weights that cancel would spoil the result.
@@ -33,7 +33,7 @@ FUNCTIONS = {
 
 
 @dataclass
-class _Term:
+class _Symbol:
     """A vector, as it is written in an equation."""
 
     text: str
@@ -88,7 +88,7 @@ class _Writer:
 
     def __init__(self, program: Program) -> None:
         self.program = program
-        self.terms: dict[str, _Term] = {}  # each vector, as it now stands
+        self.terms: dict[str, _Symbol] = {}  # each vector, as it now stands
         self.counts: Counter[str] = Counter()  # of each letter so far
         self.definitions: list[str] = []
         self.functions: set[str] = set()
@@ -104,11 +104,11 @@ class _Writer:
             if readers and (feeds_first_layer or is_unwieldy):
                 name = self._symbol("z")
                 self.definitions.append(f"{name} &= {term.text}")
-                term = _Term(name, term.entries)
+                term = _Symbol(name, term.entries)
             self.terms[step.out] = term
         return [f"y &= {self.terms[steps[-1].out].text}", *self.definitions]
 
-    def _term(self, step: Step) -> _Term:
+    def _term(self, step: Step) -> _Symbol:
         program = self.program
         match step:
             case Take(_, numbers, fill, center, scale):
@@ -117,21 +117,21 @@ class _Writer:
                 self._add_table(
                     f"${x}$, ${m}$ and ${s}$", names, {m: center, s: scale, rf"{x}\text{{ if missing}}": fill}
                 )
-                return _Term(rf"({x} - {m}) \odot {s}", names, is_open=True)
+                return _Symbol(rf"({x} - {m}) \odot {s}", names, is_open=True)
             case Gaps(_, numbers):
                 names = [program.numbers[index].name for index in numbers]
                 g = self._symbol("g")
                 self._add_table(
                     f"${g}$: 0 for an input that is given", names, {r"\text{if missing}": np.ones(len(names))}
                 )
-                return _Term(g, [f"{name} is missing" for name in names])
-            case Lookup(_, text, table):
+                return _Symbol(g, [f"{name} is missing" for name in names])
+            case TableLookup(_, text, table):
                 column = program.texts[text]
                 t = self._symbol("t")
                 self._add_matrix(
                     f"${t}$: the row for {latex.escaped(column.name)}", [*column.levels, "other or missing"], table
                 )
-                return _Term(t, [f"{column.name} {index + 1}" for index in range(table.shape[1])])
+                return _Symbol(t, [f"{column.name} {index + 1}" for index in range(table.shape[1])])
             case Clip(_, source, low, high):
                 return self._call("clip", source, *self._vectors(source, l=low, u=high))
             case Squash(_, source, softness):
@@ -147,12 +147,12 @@ class _Writer:
                 w, b = map(self._symbol, "Wb")
                 self._add_matrix(f"${w}$ and ${b}$", [*term.entries, "bias"], np.vstack([weights, biases]))
                 units = [f"layer {self.counts['W']}, unit {index + 1}" for index in range(len(biases))]
-                return _Term(f"{term.factor} {w} + {b}", units, is_open=True)
+                return _Symbol(f"{term.factor} {w} + {b}", units, is_open=True)
             case Join(_, sources):
                 parts = [self.terms[source] for source in sources]
                 texts = [part.text for part in parts]
                 lines = [", ".join(texts[start : start + PARTS_A_LINE]) for start in range(0, len(texts), PARTS_A_LINE)]
-                return _Term(
+                return _Symbol(
                     "[" + ", \\\\\n&\\quad ".join(lines) + "]", [name for part in parts for name in part.entries]
                 )
             case Mix(_, sources, shares):
@@ -163,11 +163,11 @@ class _Writer:
         self.counts[letter] += 1
         return f"{letter}_{{{self.counts[letter]}}}"
 
-    def _call(self, function: str, source: str, *constants: str) -> _Term:
+    def _call(self, function: str, source: str, *constants: str) -> _Symbol:
         self.functions.add(function)
         name = rf"\operatorname{{{function.replace('_', '')}}}" if FUNCTIONS[function] else "\\" + function
         term = self.terms[source]
-        return _Term(f"{name}({', '.join([term.text, *constants])})", term.entries)
+        return _Symbol(f"{name}({', '.join([term.text, *constants])})", term.entries)
 
     def _vectors(self, source: str, **by_letter: Array) -> list[str]:
         """Names and tabulates constants that have an entry for each of the source's."""
@@ -202,12 +202,12 @@ def _readers(steps: Sequence[Step]) -> list[list[Step]]:
 
 
 def _sources(step: Step) -> list[str]:
-    if isinstance(step, Take | Gaps | Lookup):
+    if isinstance(step, Take | Gaps | TableLookup):
         return []
     return step.sources if isinstance(step, Join | Mix) else [step.source]
 
 
-def _times(share: float, term: _Term) -> str:
+def _times(share: float, term: _Symbol) -> str:
     if share == 1:
         return term.text
     if share == -1:

@@ -12,7 +12,7 @@ from bpnn.arrays import Array
 from bpnn.engine.kernels.activations import LEAK
 from bpnn.errors import BpnnError
 from bpnn.export.source_code import MATLAB_NAME, Constants, Keep, plain_name
-from bpnn.export.steps import Affine, Apply, Clip, Gaps, Join, Lookup, Mix, Program, Rescale, Squash, Step, Take
+from bpnn.export.steps import Affine, Apply, Clip, Gaps, Join, Mix, Program, Rescale, Squash, Step, TableLookup, Take
 from bpnn.messages import Message
 
 Constant = Array | list[str]
@@ -160,7 +160,7 @@ def _expression(step: Step, keep: Keep[Constant]) -> str:
             return f"({x} - {keep('center', center)}) .* {keep('scale', scale)}"
         case Gaps(_, numbers):
             return f"double(isnan(numbers(:, {keep('columns', numbers + 1)})))"
-        case Lookup(_, text, table):
+        case TableLookup(_, text, table):
             return f"{keep('table', table)}(rows(:, {text + 1}), :)"
         case Clip(_, source, low, high):
             return f"min(max({source}, {keep('low', low)}), {keep('high', high)})"

@@ -17,12 +17,12 @@ from bpnn.export.steps import (
     Flag,
     Gaps,
     Join,
-    Lookup,
     Mix,
     Program,
     Rescale,
     Squash,
     Step,
+    TableLookup,
     Take,
     TextInput,
 )
@@ -168,7 +168,7 @@ def _add_step(graph: _Graph, step: Step, tensors: dict[str, str], read: _Read) -
         case Gaps(_, numbers):
             is_present = node("Gather", read.is_present, numbers, axis=1)
             return node("Cast", node("Not", is_present), to=TensorProto.DOUBLE)
-        case Lookup(_, text, table):
+        case TableLookup(_, text, table):
             return node("Gather", table, node("Reshape", read.rows[text], [-1]))
         case Clip(_, source, low, high):
             return node("Min", node("Max", tensors[source], low), high)

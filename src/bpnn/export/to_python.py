@@ -10,12 +10,12 @@ from bpnn.export.steps import (
     Clip,
     Gaps,
     Join,
-    Lookup,
     Mix,
     Program,
     Rescale,
     Squash,
     Step,
+    TableLookup,
     Take,
 )
 
@@ -192,7 +192,7 @@ def _expression(step: Step, keep: Keep[Array]) -> str:
             return f"({x} - {keep('center', center)}) * {keep('scale', scale)}"
         case Gaps(_, numbers):
             return f"1.0 * np.isnan(x[:, {keep('columns', numbers)}])"
-        case Lookup(_, text, table):
+        case TableLookup(_, text, table):
             return f"{keep('table', table)}[found[{text}]]"
         case Clip(_, source, low, high):
             return f"np.clip({source}, {keep('low', low)}, {keep('high', high)})"

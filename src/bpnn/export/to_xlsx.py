@@ -17,7 +17,7 @@ from bpnn.data.frame import label
 from bpnn.data.tables.dates import DAYS_TO_1970
 from bpnn.data.tables.writing import write_cell
 from bpnn.export.steps import Input, NumberInput, Program, TextInput, evaluate
-from bpnn.export.xlsx_formulas import HOURS_A_DAY, LABEL_ROWS, ROW, Entries, Formulas, Vector
+from bpnn.export.xlsx_formulas import HOURS_A_DAY, LABEL_ROWS, ROW, CellRange, Formulas, NamedFormulas
 
 ROWS = 100  # that come with their formulas
 LAST_ROW = 1_048_575  # of a sheet, from 0
@@ -88,8 +88,8 @@ def _working(program: Program, formulas: Formulas, results: list[Array], first_c
     """A column for each label's row, and for each entry of each step."""
     columns: list[_Calculated] = []
 
-    def place(vector: str, entries: Entries, result: Array) -> None:
-        formulas.vectors[vector] = Vector(entries.names, first_column + len(columns))
+    def place(vector: str, entries: NamedFormulas, result: Array) -> None:
+        formulas.vectors[vector] = CellRange(entries.names, first_column + len(columns))
         for name, formula, stored in zip(entries.names, entries.formulas, result.T.tolist(), strict=True):
             for_example, for_empty = stored
             columns.append(_Calculated(f"({name})", formula, for_example, for_empty))

@@ -18,13 +18,13 @@ from bpnn.export.steps import (
     Clip,
     Gaps,
     Join,
-    Lookup,
     Mix,
     NumberInput,
     Program,
     Rescale,
     Squash,
     Step,
+    TableLookup,
     Take,
     TextInput,
 )
@@ -48,7 +48,7 @@ FUNCTIONS = {
 
 
 @dataclass
-class Vector:
+class CellRange:
     """What a step wrote, in neighbouring cells of a row."""
 
     names: list[str]
@@ -65,7 +65,7 @@ class Vector:
 
 
 @dataclass
-class Entries:
+class NamedFormulas:
     """A name and a formula for each entry of a vector."""
 
     names: list[str]
@@ -98,30 +98,30 @@ class Formulas:
     """
 
     def __init__(self, book: Workbook, program: Program) -> None:
-        self.vectors: dict[str, Vector] = {}
+        self.vectors: dict[str, CellRange] = {}
         self.choices: dict[str, str] = {}  # for each text input with labels, the range that lists them
         self._book = book
         self._program = program
         self._header_formats: dict[type, Format] = {str: book.add_format({"bold": True})}
         self._inputs = {column.name: f"${xl_col_to_name(index)}{ROW}" for index, column in enumerate(program.columns)}
 
-    def of_labels(self) -> Entries:
+    def of_labels(self) -> NamedFormulas:
         """Also adds a sheet of spellings for each text input."""
         texts = self._program.texts
-        return Entries([f"{text.name} number" for text in texts], [self._row_of_label(text) for text in texts])
+        return NamedFormulas([f"{text.name} number" for text in texts], [self._row_of_label(text) for text in texts])
 
     def of_unknown_labels(self) -> str:
         """How many of a row's labels match nothing."""
         return f"COUNTIF({self.vectors[LABEL_ROWS].span},0)"
 
-    def of_step(self, step: Step) -> Entries:
+    def of_step(self, step: Step) -> NamedFormulas:
         """Also adds a sheet for the step's constants, if it has any."""
         match step:
             case Take():
                 return self._take(step)
             case Gaps():
                 return self._gaps(step)
-            case Lookup():
+            case TableLookup():
                 return self._lookup(step)
             case Clip(_, source, low, high):
                 return self._entrywise("limits", source, "MEDIAN({low},{cell},{high})", low=low, high=high)
@@ -148,7 +148,7 @@ class Formulas:
             place = f"IF({y.cells[flag.positive]}>={flag.threshold!r},{flag.positive + 1},{flag.negative + 1})"
         return f"INDEX({sheet.down(0, len(classes))},{place})"
 
-    def _take(self, step: Take) -> Entries:
+    def _take(self, step: Take) -> NamedFormulas:
         columns = [self._program.numbers[index] for index in step.numbers]
         names = [column.name for column in columns]
         constants = self._add_constants("input scaling", names, gap=step.fill, center=step.center, scale=step.scale)
@@ -156,7 +156,7 @@ class Formulas:
         for column, own in zip(columns, constants, strict=True):
             filled = f"IF({self._is_gap(column)},{own['gap']},{self._value(column)})"
             formulas.append(f"({filled}-{own['center']})*{own['scale']}")
-        return Entries(names, formulas)
+        return NamedFormulas(names, formulas)
 
     @cached_property
     def _gap_words(self) -> str:
@@ -181,10 +181,10 @@ class Formulas:
             return f"{cell}*IF({cell}+0<1,{HOURS_A_DAY},1)"
         return cell
 
-    def _gaps(self, step: Gaps) -> Entries:
+    def _gaps(self, step: Gaps) -> NamedFormulas:
         columns = [self._program.numbers[index] for index in step.numbers]
         names = [f"{column.name} is missing" for column in columns]
-        return Entries(names, [f"IF({self._is_gap(column)},1,0)" for column in columns])
+        return NamedFormulas(names, [f"IF({self._is_gap(column)},1,0)" for column in columns])
 
     def _row_of_label(self, text: TextInput) -> str:
         spellings = list(dict.fromkeys([*text.levels, *text.rows]))  # the labels come first, for the drop-down
@@ -202,7 +202,7 @@ class Formulas:
         spaced = found(f"TRIM({cell})")
         return f"IF({exact}>0,{exact},IF({spaced}>0,{spaced},{found(f'LOWER(TRIM({cell}))')}))"
 
-    def _lookup(self, step: Lookup) -> Entries:
+    def _lookup(self, step: TableLookup) -> NamedFormulas:
         text = self._program.texts[step.text]
         names = [f"{text.name} {index + 1}" for index in range(step.table.shape[1])]
         by_label = zip([*text.levels, "(other)"], step.table.tolist(), strict=True)
@@ -210,16 +210,16 @@ class Formulas:
         count = len(step.table)
         found = self.vectors[LABEL_ROWS].cells[step.text]
         row = f"IF({found}=0,{count},{found})"
-        return Entries(names, [f"INDEX({sheet.down(place, count)},{row})" for place in range(1, len(names) + 1)])
+        return NamedFormulas(names, [f"INDEX({sheet.down(place, count)},{row})" for place in range(1, len(names) + 1)])
 
-    def _entrywise(self, title: str, source: str, template: str, **constants: Array) -> Entries:
+    def _entrywise(self, title: str, source: str, template: str, **constants: Array) -> NamedFormulas:
         """Fills the template with each entry's `cell` and its own constants."""
         vector = self.vectors[source]
         references = self._add_constants(title, vector.names, **constants)
         formulas = [template.format(cell=cell, **own) for cell, own in zip(vector.cells, references, strict=True)]
-        return Entries(vector.names, formulas)
+        return NamedFormulas(vector.names, formulas)
 
-    def _affine(self, step: Affine) -> Entries:
+    def _affine(self, step: Affine) -> NamedFormulas:
         source = self.vectors[step.source]
         units = [f"{step.out} unit {index + 1}" for index in range(len(step.biases))]
         by_unit = zip(units, step.biases.tolist(), step.weights.T.tolist(), strict=True)
@@ -231,28 +231,28 @@ class Formulas:
             bias = sheet.cell(row, column=1)
             weights = sheet.across(row, first_column=2, count=len(step.weights))
             formulas.append(f"SUMPRODUCT({span},{weights})+{bias}")
-        return Entries(units, formulas)
+        return NamedFormulas(units, formulas)
 
-    def _apply(self, step: Apply) -> Entries:
+    def _apply(self, step: Apply) -> NamedFormulas:
         source = self.vectors[step.source]
         names = [f"{step.function} {name}" for name in source.names]
         span = source.span
-        return Entries(names, [FUNCTIONS[step.function].format(cell=cell, span=span) for cell in source.cells])
+        return NamedFormulas(names, [FUNCTIONS[step.function].format(cell=cell, span=span) for cell in source.cells])
 
-    def _join(self, step: Join) -> Entries:
-        joined = Entries([], [])
+    def _join(self, step: Join) -> NamedFormulas:
+        joined = NamedFormulas([], [])
         for source in step.sources:
             joined.names += self.vectors[source].names
             joined.formulas += self.vectors[source].cells
         return joined
 
-    def _mix(self, step: Mix) -> Entries:
+    def _mix(self, step: Mix) -> NamedFormulas:
         vectors = [self.vectors[source] for source in step.sources]
         formulas = []
         for cells in zip(*(vector.cells for vector in vectors), strict=True):
             terms = [f"{share!r}*{cell}" for share, cell in zip(step.shares, cells, strict=True)]
             formulas.append("+".join(terms))
-        return Entries(vectors[0].names, formulas)
+        return NamedFormulas(vectors[0].names, formulas)
 
     def _add_constants(self, title: str, names: list[str], **constants: Array) -> list[dict[str, str]]:
         """A sheet with a row for each name and a column for each constant. Returns each row's references."""

@@ -69,7 +69,7 @@ class Part:
 
 
 @dataclass
-class Contenders:
+class ModelAndBaseline:
     """A fit, and the baseline on the same rows."""
 
     fit: Fit
@@ -111,7 +111,7 @@ class Assessment:
     testing: Testing
 
     @classmethod
-    def of(cls, final: Contenders, parts: dict[PartName, Part], split: SplitSummary, data: Dataset) -> Self:
+    def of(cls, final: ModelAndBaseline, parts: dict[PartName, Part], split: SplitSummary, data: Dataset) -> Self:
         """Scores each part. `data` are the rows to search for inputs that give the target away."""
         if not np.isfinite(parts["train"].values).all():
             raise BpnnError(Message("fit.overflow"))
@@ -140,7 +140,7 @@ def assess(
     control.jobs = 1 + other_fits + (len(new_groups.folds) if new_groups else 0)
     settings = settings.sharing_time(control.jobs).flagging_rare_cases()
 
-    final = Contenders.fitted_to(structure.within(plan.final), replace(settings, calibrate=True), control)
+    final = ModelAndBaseline.fitted_to(structure.within(plan.final), replace(settings, calibrate=True), control)
     learned = final.fit.data
     stopped_on = final.fit.validation_rows
     trained_on = np.setdiff1d(np.flatnonzero(learned.counted), stopped_on)
@@ -172,7 +172,7 @@ def assess(
 
 
 def _cross_validate(
-    final: Contenders, structure: Structure, settings: Settings, test: Test, control: Control
+    final: ModelAndBaseline, structure: Structure, settings: Settings, test: Test, control: Control
 ) -> Part | None:
     """Each fold's rows, predicted by a whole new fit to the others. Half-trained fits would say nothing."""
     data = structure.data.with_classes()
@@ -181,9 +181,9 @@ def _cross_validate(
     for train, held in test.folds:
         if control.stopped:
             return None
-        contenders = final.refitted_to(structure.within(train), settings, control)
-        parts.append(contenders.predict(data.take(held), held))
-        models.append(contenders.fit.predictor)
+        refitted = final.refitted_to(structure.within(train), settings, control)
+        parts.append(refitted.predict(data.take(held), held))
+        models.append(refitted.fit.predictor)
     if not parts or control.stopped:
         return None
     rows = np.concatenate([part.rows for part in parts])
@@ -278,8 +278,8 @@ def given_part(predictor: Predictor, X: TableLike, y: ArrayLike | None) -> Part:
 
 def was_learned_from(predictor: Predictor, data: Dataset) -> bool:
     """Whether the model recognises some of these rows."""
-    footprint = predictor.footprint
-    return footprint is not None and footprint.tally.recognises(dense(predictor.schema.raw(data.frame)[:COMPARED_ROWS]))
+    support = predictor.support
+    return support is not None and support.seen_rows.recognises(dense(predictor.schema.raw(data.frame)[:COMPARED_ROWS]))
 
 
 def given_rows(X: TableLike, y: ArrayLike | None, targets: Targets) -> tuple[Dataset, Array]:

@@ -22,7 +22,7 @@ from bpnn.fitting.settings import Settings
 from bpnn.messages import Message
 from bpnn.predictor.fitted_model import Origin, SizeTrial
 from bpnn.predictor.intervals import Intervals, NewGroups, Zone
-from bpnn.predictor.learner import Team
+from bpnn.predictor.learner import BaseLearner
 from bpnn.predictor.predictor import Predictor, sharpen
 
 MOST_ROWS = 20_000
@@ -34,8 +34,8 @@ SPREAD_FOLDS = 5
 SPREAD_UNITS = 16
 SPREAD_STEPS = 1000
 SPREAD_EPOCHS = 40
-SMALLEST_MISS = 0.05  # of the usual one, so that intervals do not close up
-LARGEST_MISS = 10  # likewise, so that one outlier does not open them
+SMALLEST_RESIDUAL = 0.05  # of the usual one, so that intervals do not close up
+LARGEST_RESIDUAL = 10  # likewise, so that one outlier does not open them
 
 
 @dataclass
@@ -80,8 +80,8 @@ def with_new_groups(predictor: Predictor, name: str, y: Array, predicted: Array)
         return predictor
     link = predictor.targets.link
     rows = sample_rows(len(y), MOST_ROWS)
-    misses = np.sort(abs(link.encode(y[rows]) - link.encode(predicted[rows])), axis=0)
-    new_groups = NewGroups(predictor.schema.names.index(name), Intervals(misses).rounded().misses)
+    residuals = np.sort(abs(link.encode(y[rows]) - link.encode(predicted[rows])), axis=0)
+    new_groups = NewGroups(predictor.schema.names.index(name), Intervals(residuals).rounded().residuals)
     return replace(predictor, intervals=replace(predictor.intervals, new_groups=new_groups))
 
 
@@ -126,22 +126,24 @@ def _sharpness(held: HeldOut, softmax: bool) -> float:
 
 
 def _intervals(schema: Schema, held: HeldOut, seed: int, control: Control) -> Intervals:
-    misses = abs(held.Y - held.outputs)
-    independent_rows = len(misses) if held.groups is None else len(np.unique(held.groups))
-    # A design's misses differ by how much hangs on each run, such as a lone centre point, and not by their noise.
+    residuals = abs(held.Y - held.outputs)
+    independent_rows = len(residuals) if held.groups is None else len(np.unique(held.groups))
+    # A design's residuals differ by how much hangs on each run, such as a lone centre point, and not by their noise.
     shows_spread = independent_rows >= ROWS_FOR_SPREAD and not held.is_design
-    if not shows_spread or not (misses > 0).any(axis=0).all() or control.stopped:
-        return Intervals(np.sort(misses, axis=0))
-    folds = make_folds(SPREAD_FOLDS, len(misses), None, held.groups, seed)
-    spread, expected = _learn_spread(schema, held.raw, misses, folds, seed)
-    return Intervals(np.sort(misses / expected, axis=0), spread)
+    if not shows_spread or not (residuals > 0).any(axis=0).all() or control.stopped:
+        return Intervals(np.sort(residuals, axis=0))
+    folds = make_folds(SPREAD_FOLDS, len(residuals), None, held.groups, seed)
+    spread, expected = _learn_spread(schema, held.raw, residuals, folds, seed)
+    return Intervals(np.sort(residuals / expected, axis=0), spread)
 
 
-def _learn_spread(schema: Schema, raw: Matrix, misses: Array, folds: list[Split], seed: int) -> tuple[Team, Array]:
-    """Small networks that predict the size of a miss, and what each expects on the rows that it did not see."""
-    hidden = [SPREAD_UNITS] if len(misses) >= ROWS_FOR_UNITS else []
+def _learn_spread(
+    schema: Schema, raw: Matrix, residuals: Array, folds: list[Split], seed: int
+) -> tuple[BaseLearner, Array]:
+    """Small networks that predict the size of a residual, and what each expects on the rows that it did not see."""
+    hidden = [SPREAD_UNITS] if len(residuals) >= ROWS_FOR_UNITS else []
     dtype = np.float32 if hidden else np.float64
-    Y = np.clip(misses / known_mean(misses, axis=0), SMALLEST_MISS, LARGEST_MISS).astype(dtype)
+    Y = np.clip(residuals / known_mean(residuals, axis=0), SMALLEST_RESIDUAL, LARGEST_RESIDUAL).astype(dtype)
     numbers = Quantiles(schema, raw).robust(reach=3)
     features, X = encode_inputs(schema, raw, numbers, humps(numbers), Y=Y, folds=folds, dtype=dtype)
     samples = Samples(X, Y, np.empty(0, dtype), np.arange(len(X)))
@@ -149,7 +151,7 @@ def _learn_spread(schema: Schema, raw: Matrix, misses: Array, folds: list[Split]
     networks = []
     for member_seed, (train, held) in enumerate(folds, seed):
         net = Network((X.shape[1], *hidden, Y.shape[1]), "tanh", "exp", dtype=dtype, random_state=member_seed)
-        # It starts by expecting the usual miss everywhere.
+        # It starts by expecting the usual residual everywhere.
         net.coefs[-1][:] = 0
         net.intercepts[-1][:] = 0
         if hidden:
@@ -158,7 +160,7 @@ def _learn_spread(schema: Schema, raw: Matrix, misses: Array, folds: list[Split]
             train_samples(net, samples.only(train), None, _line_options(X.shape[1]), Control())
         expected[held] = net.predict(X[held], 1)
         networks.append(net)
-    return Team("spread", features, networks), expected
+    return BaseLearner("spread", features, networks), expected
 
 
 def _line_options(features: int) -> Options:

@@ -59,7 +59,7 @@ UNNOTICED = 0.01  # of the variance of the teacher's outputs
 MOST_REAL_ROWS = 30_000
 FEWEST_MADE_UP_ROWS = 20_000
 MADE_UP_A_ROW = 2
-FEWEST_EXAM_ROWS = 2000
+FEWEST_TEST_ROWS = 2000
 MOST_CELLS = 10_000_000  # of the made-up rows
 EPOCHS = 300
 EPOCHS_OF_A_LINE = 30
@@ -136,10 +136,10 @@ def fit_compact(data: Dataset, settings: Settings, control: Control) -> Fit:
     teacher = ensemble.predictor
     rng = np.random.default_rng(settings.random_state)
     with one_blas_thread():
-        lesson = Lesson.of(teacher, teacher.schema.raw(data.frame), rng, settings.n_jobs, data.is_design)
-        exam = _Exam.of(teacher, lesson.features, ensemble.held_out, rng, settings.n_jobs)
+        transfer = TransferSet.of(teacher, teacher.schema.raw(data.frame), rng, settings.n_jobs, data.is_design)
+        test_rows = _TestRows.of(teacher, transfer.features, ensemble.held_out, rng, settings.n_jobs)
 
-    fits = partial(fits_every_export, len(teacher.schema.columns), lesson.features, targets=teacher.targets)
+    fits = partial(fits_every_export, len(teacher.schema.columns), transfer.features, targets=teacher.targets)
     sizes = _narrowed_sizes(fits)
     notes = ensemble.notes
     if not sizes:
@@ -147,18 +147,18 @@ def fit_compact(data: Dataset, settings: Settings, control: Control) -> Fit:
         notes.append(Message("note.too_many_inputs_to_export"))
     students = []
     for hidden in sizes:
-        options = lesson_options(hidden, lesson.X, default_loss(data), settings.sharing_time(len(sizes)))
-        student = lesson.teach(hidden, options, control.without_progress())
+        options = student_options(hidden, transfer.X, default_loss(data), settings.sharing_time(len(sizes)))
+        student = transfer.teach(hidden, options, control.without_progress())
         if control.stopped:
             return replace(ensemble, notes=[Message("note.interrupted")])
         students.append(student)
-        if exam.distance(student) <= CLOSE:
+        if test_rows.distance(student) <= CLOSE:
             break
-    student = min(students, key=exam.distance)
-    if exam.is_failed_by(student):
+    student = min(students, key=test_rows.distance)
+    if test_rows.is_failed_by(student):
         notes.append(Message("note.compact_is_far"))
     if data.task == REGRESSION:  # probabilities are calibrated already, being the teacher's
-        student = calibrated(student, exam.held_out_for(student), settings.random_state, control)
+        student = calibrated(student, test_rows.held_out_for(student), settings.random_state, control)
     return Fit(student, data, notes, teacher=teacher, held_out=ensemble.held_out)
 
 
@@ -171,7 +171,7 @@ def _narrowed_sizes(fits: Callable[[Layers], bool]) -> list[Layers]:
     return list(dict.fromkeys(sizes))
 
 
-def lesson_options(hidden: Layers, X: Array, loss: str, settings: Settings) -> Options:
+def student_options(hidden: Layers, X: Array, loss: str, settings: Settings) -> Options:
     """Under a time limit the epochs are fewer, so that the rate still falls to zero."""
     epochs = EFFORTS[settings.effort].epochs * min(EPOCHS if hidden else EPOCHS_OF_A_LINE, MOST_READ_CELLS / X.size)
     if settings.time_limit:
@@ -208,7 +208,7 @@ def _made_up(
 
 
 @dataclass
-class Lesson:
+class TransferSet:
     """Real and made-up rows, with the teacher's outputs. X = (features − mean) · whitening."""
 
     teacher: Predictor
@@ -261,7 +261,7 @@ def _whitening(centred: Array) -> Matrix:
 
 
 @dataclass
-class _Exam:
+class _TestRows:
     """Made-up rows that no student is shown. Like new rows, and unlike the real ones, the teacher never saw them."""
 
     held: HeldOut  # the teacher's. The made-up rows come from these
@@ -274,7 +274,7 @@ class _Exam:
     ) -> Self:
         most = _most_real_rows(teacher)
         held = held.take(sample_rows(len(held.Y), most))
-        count = min(max(FEWEST_EXAM_ROWS, len(held.Y)), most)
+        count = min(max(FEWEST_TEST_ROWS, len(held.Y)), most)
         raw = _made_up(teacher, features, dense(held.raw), count, rng, held.is_design)
         return cls(held, raw, teacher.all_outputs(raw, n_jobs))
 
@@ -285,8 +285,8 @@ class _Exam:
         """Its squared distance from the teacher, over the teacher's from the truth. Each number counts alike."""
         over = 0 if student.targets.task == REGRESSION else None
         strays = np.square(self._strays(student)).mean(axis=over)
-        misses = known_mean(np.square(self.held.outputs - self.held.Y), axis=over)
-        return float(np.mean(strays / np.maximum(misses, NO_VARIANCE)))
+        residuals = known_mean(np.square(self.held.outputs - self.held.Y), axis=over)
+        return float(np.mean(strays / np.maximum(residuals, NO_VARIANCE)))
 
     def is_failed_by(self, student: Predictor) -> bool:
         """Beside a teacher that is all but exact, a student can be far off and still very good."""
@@ -294,9 +294,9 @@ class _Exam:
         return bool(is_noticed) and self.distance(student) > FAR
 
     def held_out_for(self, student: Predictor) -> HeldOut:
-        """On a new row it misses by the teacher's miss, plus its own distance from the teacher thereabouts.
+        """On a new row its residual is the teacher's, plus its own distance from the teacher thereabouts.
 
-        Its misses on real rows would flatter it, even on rows kept from it, since its teacher learned them.
+        Its residuals on real rows would flatter it, even on rows kept from it, since its teacher learned them.
         """
         return replace(self.held, outputs=self.held.outputs + self._strays(student)[: len(self.held.Y)])
 
@@ -334,34 +334,34 @@ def successor_of(ensemble: FittedModel, data: Dataset, settings: Settings, contr
     new = dense(teacher.schema.raw(data.frame)[sample_rows(len(data), len(old))])
     with one_blas_thread():
         rng = np.random.default_rng(settings.random_state)
-        lesson = Lesson.of(teacher, np.vstack([old, new]), rng, settings.n_jobs)
+        transfer = TransferSet.of(teacher, np.vstack([old, new]), rng, settings.n_jobs)
     if data.task == REGRESSION and settings.link is None:
-        lesson = _straightened(lesson)
-    options = replace(lesson_options(HIDDEN, lesson.X, default_loss(data), settings), weight_decay=WEIGHT_DECAY)
-    student = lesson.teach(HIDDEN, options, control.without_progress())
+        transfer = _straightened(transfer)
+    options = replace(student_options(HIDDEN, transfer.X, default_loss(data), settings), weight_decay=WEIGHT_DECAY)
+    student = transfer.teach(HIDDEN, options, control.without_progress())
     if control.stopped:  # a half-taught network must not replace the ensemble
         raise KeyboardInterrupt
-    student.teams[0].history = History(options.solver)  # the lesson's losses are not on the user's rows
-    return replace(student, whereabouts=teacher.whereabouts)
+    student.learners[0].history = History(options.solver)  # the transfer set's losses are not on the user's rows
+    return replace(student, lazy_support=teacher.lazy_support)
 
 
 def _old_rows(ensemble: FittedModel, seed: int) -> Array:
-    """A model that was pickled has lost its rows, but knows their whereabouts."""
+    """A model that was pickled has lost its rows, but knows their support."""
     if ensemble.landmarks is not None:
         return ensemble.landmarks.raw
-    footprint = ensemble.predictor.footprint
-    assert footprint is not None
-    return footprint.draw(ensemble.predictor.schema, STAND_IN_ROWS, seed)
+    support = ensemble.predictor.support
+    assert support is not None
+    return support.draw(ensemble.predictor.schema, STAND_IN_ROWS, seed)
 
 
-def _straightened(lesson: Lesson) -> Lesson:
+def _straightened(transfer: TransferSet) -> TransferSet:
     """Without any curve that the ensemble chose, since later targets may be 0 where it took logarithms."""
-    targets = lesson.teacher.targets
+    targets = transfer.teacher.targets
     if not targets.link.bends:
-        return lesson
-    values = targets.link.decode(lesson.Y.astype(np.float64))
+        return transfer
+    values = targets.link.decode(transfer.Y.astype(np.float64))
     spread = values.std(axis=0)
     link = Link(values.mean(axis=0), np.where(spread > 0, spread, 1.0), targets.link.low, targets.link.high)
     link.among_data = targets.link.among_data
-    teacher = replace(lesson.teacher, targets=replace(targets, link=link))
-    return replace(lesson, teacher=teacher, Y=link.encode(values).astype(np.float32))
+    teacher = replace(transfer.teacher, targets=replace(targets, link=link))
+    return replace(transfer, teacher=teacher, Y=link.encode(values).astype(np.float32))

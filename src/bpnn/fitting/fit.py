@@ -21,7 +21,7 @@ from bpnn.fitting.one_network import OnEpoch, choose_size, fit_single
 from bpnn.fitting.rows import STRAIGHT, Rows, learn_targets
 from bpnn.fitting.settings import Settings
 from bpnn.fitting.solved.covariance import MOST_RANKED, Family
-from bpnn.fitting.solved.solution import solve_team
+from bpnn.fitting.solved.solution import solve_learner
 from bpnn.fitting.solved.units import solve_units
 from bpnn.fitting.solved.views import plain_answers, plain_inputs
 from bpnn.messages import Message
@@ -160,6 +160,6 @@ def _held_out_error(data: Dataset, settings: Settings) -> float:
     )
     inputs = plain_inputs(rows)
     family = Family(sharpnesses=(1,), degree=1, ranks_inputs=inputs.X.shape[1] <= MOST_RANKED)
-    outputs = solve_team("trial", partial(solve_units, family), inputs, plain_answers(rows), rows).outputs
+    outputs = solve_learner("trial", partial(solve_units, family), inputs, plain_answers(rows), rows).outputs
     predicted = targets.link.aimed_at_means(rows.Y - outputs).decode(outputs)
     return float(np.average(abs(predicted - data.y)[:, 0], weights=data.weights))

@@ -30,9 +30,9 @@ from bpnn.predictor.predictor import Predictor
 
 FEWEST_TO_VALIDATE = 20  # rows
 ENOUGH_TO_CALIBRATE = 100  # held-out rows
-TWIN_FOLDS = 5
-FEWEST_FOR_TWINS = 3  # rows
-MOST_TWIN_VALIDATION = 0.5  # of their rows
+CALIBRATION_FOLDS = 5
+FEWEST_TO_CALIBRATE = 3  # rows
+MOST_FOLD_VALIDATION = 0.5  # of their rows
 
 OnEpoch = Callable[[History, list[float] | None], None]  # takes the run so far, and any validation scores
 
@@ -66,8 +66,8 @@ def fit_single(
 ) -> Fit:
     """Trains a new network, or the `previous` one further.
 
-    To calibrate it is to measure its misses on rows that it did not train on, for intervals or probabilities.
-    Validation rows serve for that, at no cost. If they are too few, twins are trained, each without some rows.
+    To calibrate it is to measure its residuals on rows that it did not train on, for intervals or probabilities.
+    Validation rows serve for that, at no cost. If they are too few, copies are trained, each without some rows.
     """
     if not (validation_rows or previous) and needs_a_teacher(data, settings):
         return fit_by_imitation(data, settings, control)
@@ -89,16 +89,18 @@ def fit_single(
             options = replace(options, alpha=settings.training.get("alpha", start.defaults.penalty_without_validation))
             notes.append(Message("note.too_few_to_validate" if options.alpha else "note.too_few_and_no_penalty"))
 
-    needs_misses = settings.calibrate or bool(start.targets.link.bends)  # a curve needs them to aim at the mean
-    twin_folds = _twin_folds(data, settings, validation) if needs_misses else []
-    twins = None
-    if twin_folds:
-        options = replace(options, time_limit=settings.sharing_time(1 + len(twin_folds)).time_limit)
-        # A network that goes on from an earlier fit has seen all the rows, so its twins start afresh.
+    needs_residuals = settings.calibrate or bool(start.targets.link.bends)  # a curve needs them to aim at the mean
+    calibration_folds = _calibration_folds(data, settings, validation) if needs_residuals else []
+    copies = None
+    if calibration_folds:
+        options = replace(options, time_limit=settings.sharing_time(1 + len(calibration_folds)).time_limit)
+        # A network that goes on from an earlier fit has seen all the rows, so its copies start afresh.
         untrained = start.net.copy().reset(settings.random_state) if previous else start.net.copy()
         stop_on = len(validation.samples) / len(data) if validation else 0.0
-        twins = _Twins(untrained, start.samples, data, replace(options, n_jobs=1), min(stop_on, MOST_TWIN_VALIDATION))
-    control.plan(options.n_restarts * (1 + len(twin_folds)))
+        copies = _FoldCopies(
+            untrained, start.samples, data, replace(options, n_jobs=1), min(stop_on, MOST_FOLD_VALIDATION)
+        )
+    control.plan(options.n_restarts * (1 + len(calibration_folds)))
     scorer = None
     if validation and settings.early_stopping:
         scorer = _Scorer(start.net, validation.samples, data.task)
@@ -110,8 +112,8 @@ def fit_single(
         notes.append(Message("note.time_limit"))
     predictor = start.predictor(history)
     held = None
-    if twins and not control.stopped:
-        held = twins.held_out(twin_folds, start.raw, control, settings.n_jobs)
+    if copies and not control.stopped:
+        held = copies.held_out(calibration_folds, start.raw, control, settings.n_jobs)
     elif validation and (data.task == REGRESSION or settings.calibrate):
         held = validation.held_out(start.net)
     if held:
@@ -141,19 +143,19 @@ def _given_validation(start: Start, rows: Dataset) -> _Validation:
     return _Validation(Samples.checked(start.net, X, Y, rows.weights, gaps=True), rows, raw)
 
 
-def _twin_folds(data: Dataset, settings: Settings, validation: _Validation | None) -> list[Split]:
+def _calibration_folds(data: Dataset, settings: Settings, validation: _Validation | None) -> list[Split]:
     """If the validation rows are too few to calibrate on, as many folds as hold enough rows between them."""
     enough_already = validation and len(validation.samples) >= ENOUGH_TO_CALIBRATE
-    if enough_already or not data.divisible(FEWEST_FOR_TWINS):
+    if enough_already or not data.divisible(FEWEST_TO_CALIBRATE):
         return []
     if settings.cv is not None:
         return data.folds(settings.cv, settings.random_state)
-    folds = data.folds(TWIN_FOLDS, settings.random_state)
+    folds = data.folds(CALIBRATION_FOLDS, settings.random_state)
     return folds[: math.ceil(ENOUGH_TO_CALIBRATE / len(folds[0].held))]
 
 
 @dataclass
-class _Twins:
+class _FoldCopies:
     """Networks that train as the real one did, but each without some rows."""
 
     untrained: Network
@@ -237,7 +239,7 @@ def _held_out_error(data: Dataset, settings: Settings, task: tuple[int, Split], 
     targets = predictor.targets
     held = data.take(fold.held)
     truth = targets.decode(targets.encode(held.y, np.float64))
-    misses = predictor.values_of(held.frame, 1) - truth
+    residuals = predictor.values_of(held.frame, 1) - truth
     if data.task == REGRESSION and len(data.names) > 1:  # their units differ
-        misses /= targets.link.typical_step
-    return float(np.sqrt(np.average(np.nansum(np.square(misses), axis=1), weights=held.weights)))
+        residuals /= targets.link.typical_step
+    return float(np.sqrt(np.average(np.nansum(np.square(residuals), axis=1), weights=held.weights)))

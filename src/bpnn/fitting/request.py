@@ -28,7 +28,7 @@ TESTING = Section("The task and its test")
 
 
 @dataclass
-class Problem:
+class PosedTable:
     """A table as a request sees it."""
 
     table: Table
@@ -112,7 +112,7 @@ class Request:
     def test_choice(self) -> TestChoice:
         return TestChoice(share=self.test if self.test_table is None else 0, folds=self.cv, refit=self.refit)
 
-    def pose(self, table: Table, other_losses: Iterable[str] = ()) -> Problem:
+    def pose(self, table: Table, other_losses: Iterable[str] = ()) -> PosedTable:
         """Works out the table's structure. A loss for numbers alone makes it a regression."""
         losses = {self.settings.loss, *other_losses} - {None, *LOSSES_FOR_CLASSES}
         task: Task | None = REGRESSION if losses else None
@@ -128,7 +128,7 @@ class Request:
         structure = Structure.of_table(frame, roles, replace(self.settings.overrides, time=self.time, settled=settled))
         if structure.group and structure.group.is_input:
             table = _with_labels(table, structure.group.name)
-        return Problem(table, rows, structure)
+        return PosedTable(table, rows, structure)
 
 
 FIT_OPTIONS = {

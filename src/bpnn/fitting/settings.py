@@ -19,7 +19,7 @@ from bpnn.engine.network import INITIALISERS
 from bpnn.engine.options import TRAINING_OPTIONS, make_options
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
-from bpnn.options import POSITIVE, SHARE, Range, Section, check_options, declared, given_options, without
+from bpnn.options import POSITIVE, SHARE, NumberRange, Section, check_options, declared, given_options, without
 from bpnn.predictor.link import CURVES
 
 Hidden = int | Sequence[int] | range  # the layers' sizes, or a range of sizes to try for one layer
@@ -82,8 +82,8 @@ class Settings:
         False, "Let the ensemble learn even from a cell that looks like a mistake.", widget="tick"
     )
     keep_rows: bool = MODEL.option(False, "Save some rows with the model, for optimize to show the best measured one.")
-    random_state: int = MODEL.option(0, "The seed. The same one repeats the result.", Range(0, 2**32))
-    n_jobs: int | None = MODEL.option(None, "Threads. By default every core.", Range(-math.inf))
+    random_state: int = MODEL.option(0, "The seed. The same one repeats the result.", NumberRange(0, 2**32))
+    n_jobs: int | None = MODEL.option(None, "Threads. By default every core.", NumberRange(-math.inf))
 
     class_weight: ClassWeight | None = RARE_EVENTS.option(
         None,
@@ -100,7 +100,7 @@ class Settings:
     cost: float | None = RARE_EVENTS.option(
         None,
         "In place of a threshold: how many false alarms one missed case is worth.",
-        Range(0, 1e9, above=True),
+        NumberRange(0, 1e9, above=True),
         widget="number",
     )
     positive: Label | None = RARE_EVENTS.option(

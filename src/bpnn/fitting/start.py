@@ -176,15 +176,15 @@ def resume_network(data: Dataset, settings: Settings, previous: Predictor) -> St
     """A copy of an earlier network, whose columns and scaling stay."""
     schema = previous.schema
     targets = admitting(previous.targets, data)
-    (team,) = previous.teams
+    (learner,) = previous.learners
     defaults = choose_defaults(settings, count_features(schema), targets.width, len(data))
-    net = team.networks[0].astype(defaults.dtype if settings.dtype is None else settings.dtype)
+    net = learner.networks[0].astype(defaults.dtype if settings.dtype is None else settings.dtype)
     raw = schema.raw(data.frame)
     Y = targets.encode(data.y, np.float64)
     options = _options(data, settings, defaults)
     check_targets(Y, options.loss, targets.output)
-    samples = Samples.checked(net, team.features.of_all(raw, net.dtype), Y, data.weights, gaps=True)
-    return Start(schema, targets, team.features, net, raw, samples, defaults, options)
+    samples = Samples.checked(net, learner.features.of_all(raw, net.dtype), Y, data.weights, gaps=True)
+    return Start(schema, targets, learner.features, net, raw, samples, defaults, options)
 
 
 def _options(data: Dataset, settings: Settings, defaults: Defaults) -> Options:

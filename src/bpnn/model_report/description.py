@@ -7,7 +7,7 @@ from dataclasses import asdict
 from bpnn.engine.history import History
 from bpnn.engine.network import Network
 from bpnn.messages import ENGLISH, Message, listed
-from bpnn.predictor.learner import Team
+from bpnn.predictor.learner import BaseLearner
 from bpnn.predictor.link import Bounds
 from bpnn.predictor.predictor import Predictor
 from bpnn.predictor.targets import Decision, Targets
@@ -48,7 +48,7 @@ def describe_both_tests(testing: Testing, target: str, score: str) -> Message:
 def describe_model(predictor: Predictor) -> list[Message]:
     """Lines."""
     if predictor.network:
-        lines = _describe_network(predictor.network, predictor.teams[0].history)
+        lines = _describe_network(predictor.network, predictor.learners[0].history)
     else:
         lines = _describe_ensemble(predictor)
     targets = predictor.targets
@@ -91,25 +91,25 @@ def _of_limits(targets: list[str], limits: Bounds) -> list[Message]:
 
 
 def _describe_ensemble(predictor: Predictor) -> list[Message]:
-    count = sum(len(team.networks) for team in predictor.teams)
+    count = sum(len(learner.networks) for learner in predictor.learners)
     lines = [Message("about.ensemble", count=count) if count > 1 else Message("about.lone_member")]
-    lines += [_describe_team(team) for team in predictor.teams_by_share]
+    lines += [_describe_learner(learner) for learner in predictor.learners_by_share]
     if predictor.tail:
         lines.append(Message("about.tail"))
     return lines
 
 
-def _describe_team(team: Team) -> Message:
+def _describe_learner(learner: BaseLearner) -> Message:
     details = []
-    if team.uses_inputs:
-        details.append(Message("about.members", count=len(team.networks), shape=team.networks[0].title))
-    if f"team.{team.name}" in ENGLISH.templates:  # a team need not describe itself
-        details.append(Message(f"team.{team.name}"))
-    if team.features.has_logarithms:
+    if learner.uses_inputs:
+        details.append(Message("about.members", count=len(learner.networks), shape=learner.networks[0].title))
+    if f"learner.{learner.name}" in ENGLISH.templates:  # a learner need not describe itself
+        details.append(Message(f"learner.{learner.name}"))
+    if learner.features.has_logarithms:
         details.append(Message("about.logged_inputs"))
-    if team.link:
+    if learner.link:
         details.append(Message("about.logged_targets"))
-    return Message("about.team", share=team.share, name=team.name, details=details)
+    return Message("about.learner", share=learner.share, name=learner.name, details=details)
 
 
 def _describe_network(net: Network, history: History | None) -> list[Message]:

@@ -22,13 +22,13 @@ from bpnn.report.charts import (
     VERMILION,
     Axis,
     Chart,
-    Counts,
+    CountGrid,
     Guide,
     Mark,
     Marked,
-    Network,
-    Rule,
+    NetworkDrawing,
     Series,
+    VerticalLine,
     curve,
 )
 from bpnn.report.text import figure
@@ -48,10 +48,10 @@ MOST_UNITS = 12  # drawn in one layer
 
 
 def learning_curves(predictor: Predictor, say: Language) -> list[Block]:
-    """A section with a chart for each team that trained, if any did."""
+    """A section with a chart for each learner that trained, if any did."""
     drawn: list[Block] = []
-    for team in predictor.teams:
-        history = team.history
+    for learner in predictor.learners:
+        history = learner.history
         if not (history and history.n_iter):
             continue
         marks: list[Mark] = [curve(history.loss_curve, say("part.train"), PART_COLOURS["train"])]
@@ -60,9 +60,9 @@ def learning_curves(predictor: Predictor, say: Language) -> list[Block]:
             marks.append(Series(history.validation_epochs, history.validation_curve, *validation, style="trail"))
         elif history.validation_curve:
             marks.append(curve(history.validation_curve, *validation))
-        marks.append(Rule(history.best_iter))
-        title = say("chart.team", name=team.name) if predictor.is_ensemble else say("chart.learning")
-        name = f"learning-curve-{team.name}" if predictor.is_ensemble else "learning-curve"
+        marks.append(VerticalLine(history.best_iter))
+        title = say("chart.learner", name=learner.name) if predictor.is_ensemble else say("chart.learning")
+        name = f"learning-curve-{learner.name}" if predictor.is_ensemble else "learning-curve"
         drawn.append(Chart(title, marks, Axis(say("chart.epoch")), Axis(say("chart.loss"), "log"), name=name))
     return [Heading(say("report.curves")), Paragraph(say("report.about_curves")), *drawn] if drawn else []
 
@@ -184,14 +184,14 @@ def _correlation(r: float) -> str:
     return f"{r:.4f}" if abs(r) < 0.9995 else f"{r:.6f}"
 
 
-class Tally(NamedTuple):
+class FlagCounts(NamedTuple):
     """How many rows are flagged, rightly and wrongly, as the threshold falls."""
 
     hits: Array
     false_alarms: Array
 
 
-def tally(positive: Array, chance: Array) -> Tally:
+def tally(positive: Array, chance: Array) -> FlagCounts:
     """Rows with the same chance are flagged together. Of many steps, those at the start are kept most densely."""
     order = np.argsort(-chance)
     steps = np.flatnonzero(np.diff(chance[order], append=-1))
@@ -199,7 +199,7 @@ def tally(positive: Array, chance: Array) -> Tally:
         places = np.union1d(np.geomspace(1, len(steps), CURVE_POINTS // 2), np.linspace(1, len(steps), CURVE_POINTS))
         steps = steps[np.unique(places.round().astype(int)) - 1]
     hits = positive[order].cumsum()[steps]
-    return Tally(hits, steps + 1 - hits)
+    return FlagCounts(hits, steps + 1 - hits)
 
 
 def confusion_chart(evidence: Evidence, say: Language) -> Chart:
@@ -207,7 +207,7 @@ def confusion_chart(evidence: Evidence, say: Language) -> Chart:
     names = targets.value_names
     table = _confusion(evidence)
     shown = _hardest(table, MOST_CLASSES)
-    cells = Counts([names[code] for code in shown], table[np.ix_(shown, shown)], say("chart.rows"))
+    cells = CountGrid([names[code] for code in shown], table[np.ix_(shown, shown)], say("chart.rows"))
     across = Axis(say("chart.predicted_of", name=targets.names[0]), "labels")
     up = Axis(say("chart.true_of", name=targets.names[0]), "labels")
     title = say("chart.confusion", part=say(f"part.{evidence.judged}"))
@@ -294,17 +294,17 @@ def _hardest(table: Array, count: int) -> list[int]:
 
 def network_chart(predictor: Predictor, say: Language) -> Chart:
     """Of a large layer, the units with the largest weights."""
-    team = predictor.leading_team
-    net = team.networks[0]
+    learner = predictor.leading_learner
+    net = learner.networks[0]
     names = [
-        [say.show(name) for name in team.features.names(predictor.schema)],
+        [say.show(name) for name in learner.features.names(predictor.schema)],
         *([str(unit + 1) for unit in range(units)] for units in net.sizes[1:-1]),
         predictor.targets.value_names[-net.sizes[-1] :],
     ]
     strengths = [abs(coefs).sum(axis=1) for coefs in net.coefs] + [abs(net.coefs[-1]).sum(axis=0)]
     shown = [largest(sizes, MOST_UNITS) for sizes in strengths]
     kinds = (say("chart.inputs"), *net.activations)
-    picture = Network(
+    picture = NetworkDrawing(
         weights=[coefs[np.ix_(*ends)] for coefs, ends in zip(net.coefs, pairwise(shown), strict=True)],
         names=[[layer[unit] for unit in units] for layer, units in zip(names, shown, strict=True)],
         titles=[f"{kind} ({units})" for kind, units in zip(kinds, net.sizes, strict=True)],
@@ -313,6 +313,6 @@ def network_chart(predictor: Predictor, say: Language) -> Chart:
     if max(net.sizes) > MOST_UNITS:
         notes.append(say("omitted.units", shown=MOST_UNITS))
     if predictor.is_ensemble:
-        notes.append(say("report.one_member", name=team.name))
+        notes.append(say("report.one_member", name=learner.name))
     title = say("chart.network", sizes="–".join(map(str, net.sizes)))
     return Chart(title, [picture], Axis(), Axis(), name="network", note=sentences(*notes), wide=True)

@@ -64,7 +64,7 @@ def _scaling(model: FittedModel) -> list[Message]:
     if not is_scaled:
         sentences.append(Message("methods.unscaled"))
     elif schema.numbers:
-        sentences.append(Message("methods.scaled_by_team" if predictor.is_ensemble else "methods.standardised"))
+        sentences.append(Message("methods.scaled_by_learner" if predictor.is_ensemble else "methods.standardised"))
     if schema.categories:
         sentences.append(Message("methods.one_hot"))
     if any(schema.columns[index].has_gaps for index in schema.numbers):
@@ -100,7 +100,7 @@ def _one_network(model: FittedModel, net: Network) -> list[Message]:
         sentences = [Message("methods.one_layer", **facts)]
     if sizes := [trial.hidden for trial in model.origin.size_search]:
         sentences.append(Message("methods.size_search", low=min(sizes), high=max(sizes)))
-    history = model.predictor.teams[0].history
+    history = model.predictor.learners[0].history
     if history is None or Message("note.weights_set") in model.origin.notes:
         return [*sentences, Message("methods.by_hand")]
     if history.how_started:
@@ -125,20 +125,20 @@ def _stopping(history: History, validation_rows: int) -> list[Message]:
 
 
 def _ensemble(predictor: Predictor) -> list[Message]:
-    teams = predictor.teams_by_share
+    learners = predictor.learners_by_share
     members = [
-        Message("methods.team", count=len(team.networks), shape=team.networks[0].title, share=team.share)
-        if team.uses_inputs
-        else Message("methods.mean_team", share=team.share)
-        for team in teams
+        Message("methods.learner", count=len(learner.networks), shape=learner.networks[0].title, share=learner.share)
+        if learner.uses_inputs
+        else Message("methods.mean_learner", share=learner.share)
+        for learner in learners
     ]
-    sentences = [Message("methods.ensemble", teams=_in_prose(members))]
-    histories = [team.history for team in teams if team.history]
+    sentences = [Message("methods.ensemble", learners=_in_prose(members))]
+    histories = [learner.history for learner in learners if learner.history]
     if solvers := [_named("algorithm", name) for name in dict.fromkeys(history.solver for history in histories)]:
         sentences.append(Message("methods.members_trained", solvers=_in_prose(solvers)))
     if any(history.validation_curve for history in histories):
         sentences.append(Message("methods.members_stopped"))
-    if any(team.uses_inputs and not team.history for team in teams):
+    if any(learner.uses_inputs and not learner.history for learner in learners):
         sentences.append(Message("methods.members_solved"))
     return sentences
 

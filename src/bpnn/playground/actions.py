@@ -16,7 +16,7 @@ from bpnn.messages import Message
 from bpnn.playground import lessons
 from bpnn.playground.lessons import OUTPUT_ACTIVATION, SETS, TRAINING_POINTS, Lesson, LessonSettings, thumbnail
 from bpnn.studies.trace.step import Pattern
-from bpnn.studies.trace.trace import EXAMPLE, Rule, set_by_hand, take_steps
+from bpnn.studies.trace.trace import EXAMPLE, UpdateRule, set_by_hand, take_steps
 
 # As much as the page can draw, and as many steps as can be taken anew at each keystroke.
 LIMITS = {"layers": 5, "units": 6, "patterns": 8, "steps": 500}
@@ -49,7 +49,7 @@ class Exercise:
         self._check_size()
         net = Network(self.sizes, self.activation, self.output_activation)
         set_by_hand(net, self.weights, self.biases)
-        rule = Rule(self.learning_rate, self.loss, self.update_biases, self.momentum, self.reduction)
+        rule = UpdateRule(self.learning_rate, self.loss, self.update_biases, self.momentum, self.reduction)
         *_, last = take_steps(net, self.inputs, self.targets, self.step, rule)
         return {
             **last.to_dict(),

@@ -104,15 +104,15 @@ class LessonSettings:
             raise BpnnError(Message("play.lesson_too_large", layers=MOST_LAYERS, units=MOST_UNITS))
 
 
-class Score(TypedDict):
-    """After one epoch. An error is the mean of half the squared miss, whichever loss is trained on."""
+class EpochScore(TypedDict):
+    """After one epoch. An error is the mean of half the squared residual, whichever loss is trained on."""
 
     train: float
     test: float
     right: float  # the share of the test points whose sign it has right
 
 
-class Picture(TypedDict):
+class NetworkView(TypedDict):
     """A network as the page draws it. A map is a square picture of the plane, from `_encoded`."""
 
     surface: str  # the output's map
@@ -120,15 +120,15 @@ class Picture(TypedDict):
     weights: list[list[list[float]]]  # by layer, source and unit
 
 
-class Frame(TypedDict):
+class Snapshot(TypedDict):
     """What has become of one rival since its last frame."""
 
     state: State
-    scores: list[Score]  # of each epoch; the first frame begins with epoch 0
-    picture: Picture
+    scores: list[EpochScore]  # of each epoch; the first frame begins with epoch 0
+    picture: NetworkView
 
 
-class _Rival:
+class _Racer:
     """It trains an epoch at a time, so that its course does not depend on how the epochs fall into frames."""
 
     def __init__(self, net: Network, options: Options, samples: Samples) -> None:
@@ -140,13 +140,13 @@ class _Rival:
         self._unsent = [self._score()]
         self._picture = _picture(net)
 
-    def advance(self, epochs: int) -> Frame:
+    def advance(self, epochs: int) -> Snapshot:
         """One that diverges keeps the last picture that could be drawn."""
         try:
             self._train(epochs)
         except BpnnError:  # the settings were checked at the start, so the numbers have run away
             self._state = "diverged"
-        frame = Frame(state=self._state, scores=self._unsent, picture=self._picture)
+        frame = Snapshot(state=self._state, scores=self._unsent, picture=self._picture)
         self._unsent = []
         return frame
 
@@ -170,11 +170,11 @@ class _Rival:
         elif self._epoch == MOST_EPOCHS:
             self._state = "exhausted"
 
-    def _score(self) -> Score:
+    def _score(self) -> EpochScore:
         outputs = self._net.predict(self._samples.X, n_jobs=1)
         errors = 0.5 * np.square(outputs - self._samples.Y)
         right = outputs * self._samples.Y > 0
-        return Score(
+        return EpochScore(
             train=errors[:TRAINING_POINTS].mean(),
             test=errors[TRAINING_POINTS:].mean(),
             right=right[TRAINING_POINTS:].mean(),
@@ -196,19 +196,19 @@ class Lesson:
         for rival in settings.rivals:
             options = _options(rival, settings.seed)
             check_targets(samples.Y, options.loss, OUTPUT_ACTIVATION)
-            self._rivals.append(_Rival(start.copy(), options, samples))
+            self._rivals.append(_Racer(start.copy(), options, samples))
 
     def points(self) -> list[list[float]]:
         """Each one's two coordinates and its target. The training points come first."""
         return np.column_stack([self._points, self._y]).round(3).tolist()
 
-    def advance(self, epochs: int) -> list[Frame]:
+    def advance(self, epochs: int) -> list[Snapshot]:
         """Trains each rival that is still running by the same number of epochs."""
         return [rival.advance(min(epochs, MOST_EPOCHS_A_FRAME)) for rival in self._rivals]
 
 
-def _picture(net: Network) -> Picture:
-    return Picture(
+def _picture(net: Network) -> NetworkView:
+    return NetworkView(
         surface=_encoded(net.predict(_pixels(OUTPUT_PIXELS), n_jobs=1)),
         units=_unit_maps(net),
         weights=[coefs.round(3).tolist() for coefs in net.coefs],

@@ -13,11 +13,11 @@ from bpnn.data.frame import Matrix, blocks, dense
 from bpnn.data.schema import Schema
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
-from bpnn.predictor.learner import Team
-from bpnn.predictor.support import Footprint
+from bpnn.predictor.learner import BaseLearner
+from bpnn.predictor.support import Support
 
 USUAL_COVERAGE = 0.9
-MISS_STEP = 1.01  # the ratio between the sizes to which misses are rounded
+RESIDUAL_STEP = 1.01  # the ratio between the sizes to which residuals are rounded
 FARTHEST = 1000  # ranges beyond the data, from which an interval grows no more
 
 TRIAL_ROWS = 256
@@ -47,10 +47,10 @@ class Growth:
 
 @dataclass
 class NewGroups:
-    """The misses on groups that the model had not seen, for rows whose label in the `source` column is new."""
+    """The residuals on groups that the model had not seen, for rows whose label in the `source` column is new."""
 
     source: int
-    misses: Array  # as in `Intervals`
+    residuals: Array  # as in `Intervals`
 
 
 @dataclass
@@ -70,33 +70,35 @@ class Zone:
 
 @dataclass
 class Intervals:
-    """Conformal intervals: held-out misses on the networks' scale, each divided by the `spread` expected there.
+    """Conformal intervals: held-out residuals on the networks' scale, each divided by the `spread` expected there.
 
     They hold for rows like the training rows. The other fields widen them for rows that are not.
     """
 
-    misses: Array  # (rows, outputs), each column sorted. That of a target with fewer rows ends in NaN
-    spread: Team | None = None  # with none, every interval has the same width
+    residuals: Array  # (rows, outputs), each column sorted. That of a target with fewer rows ends in NaN
+    spread: BaseLearner | None = None  # with none, every interval has the same width
     growth: Growth | None = None
     new_groups: NewGroups | None = None
     zones: list[Zone] = field(default_factory=list)
 
     def rounded(self) -> Self:
-        """Exact misses around a constant prediction would give the training targets back."""
+        """Exact residuals around a constant prediction would give the training targets back."""
         with np.errstate(divide="ignore"):
-            steps = np.floor(np.log(self.misses) / np.log(MISS_STEP))
-        return replace(self, misses=MISS_STEP ** (steps + 0.5))
+            steps = np.floor(np.log(self.residuals) / np.log(RESIDUAL_STEP))
+        return replace(self, residuals=RESIDUAL_STEP ** (steps + 0.5))
 
     @cached_property
     def _counts(self) -> Array:
-        return np.count_nonzero(~np.isnan(self.misses), axis=0)
+        return np.count_nonzero(~np.isnan(self.residuals), axis=0)
 
     def supports(self, coverage: float) -> bool:
         return bool((_ranks(self._counts, coverage) <= self._counts).all())
 
     def _usual(self, coverage: float) -> Array:
-        """For each output. If the misses are too few for the coverage, it is their largest."""
-        return self.misses[np.minimum(_ranks(self._counts, coverage), self._counts) - 1, np.arange(len(self._counts))]
+        """For each output. If the residuals are too few for the coverage, it is their largest."""
+        return self.residuals[
+            np.minimum(_ranks(self._counts, coverage), self._counts) - 1, np.arange(len(self._counts))
+        ]
 
     def half_width(self, schema: Schema, raw: Array, coverage: float) -> Array:
         """(rows, outputs) on the networks' scale, for a dense block of raw values."""
@@ -106,7 +108,7 @@ class Intervals:
         half = self._usual(coverage) * (self.spread(raw) if self.spread else np.ones((len(raw), 1)))
         if self.new_groups:
             is_new = schema.unknown(raw)[:, self.new_groups.source]
-            half[is_new] = np.fmax(half[is_new], Intervals(self.new_groups.misses)._usual(coverage))
+            half[is_new] = np.fmax(half[is_new], Intervals(self.new_groups.residuals)._usual(coverage))
         for zone in self.zones:
             half[zone.holds(raw), zone.target] += zone.half_width
         return self.growth.widened(half, schema, raw, coverage) if self.growth else half
@@ -124,7 +126,7 @@ class Intervals:
 
 
 def _ranks(counts: Array, coverage: float) -> Array:
-    """Of n + 1 misses, a new row's is among the smallest k with probability k / (n + 1)."""
+    """Of n + 1 residuals, a new row's is among the smallest k with probability k / (n + 1)."""
     return np.ceil((counts + 1) * coverage - 1e-9).astype(np.intp)
 
 
@@ -138,9 +140,9 @@ class GapEffects:
     Changes add up before they are squared, since inputs that move together are missed together.
     """
 
-    def __init__(self, schema: Schema, footprint: Footprint, outputs: Callable[[Array], Array]) -> None:
+    def __init__(self, schema: Schema, support: Support, outputs: Callable[[Array], Array]) -> None:
         self._schema = schema
-        self._footprint = footprint
+        self._support = support
         self._outputs = outputs
         self._change = cache(self._change_without)
 
@@ -155,7 +157,7 @@ class GapEffects:
 
     def main_gaps(self, unknown: Array) -> Array:
         """Those marks, but only in the rows that lack main inputs."""
-        return unknown & self.are_main(self.variances(unknown))[:, None] & self._footprint.usually_filled
+        return unknown & self.are_main(self.variances(unknown))[:, None] & self._support.usually_filled
 
     def _variance(self, columns: list[int]) -> Array:
         changes = np.array([self._change(index) for index in columns])
@@ -165,8 +167,8 @@ class GapEffects:
 
     @cached_property
     def _rows(self) -> Array:
-        rows = self._footprint.draw(self._schema, TRIAL_ROWS, seed=0)
-        return np.where(self._footprint.usually_filled, rows, self._schema.blank_row)
+        rows = self._support.draw(self._schema, TRIAL_ROWS, seed=0)
+        return np.where(self._support.usually_filled, rows, self._schema.blank_row)
 
     @cached_property
     def _full_outputs(self) -> Array:

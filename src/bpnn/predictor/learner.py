@@ -12,7 +12,7 @@ from bpnn.predictor.link import Link
 
 
 @dataclass
-class Team:
+class BaseLearner:
     name: str  # only ever shown
     features: Features
     networks: list[Network]
@@ -22,7 +22,7 @@ class Team:
 
     @property
     def uses_inputs(self) -> bool:
-        """False for a team that only gives the average."""
+        """False for a learner that only gives the average."""
         return bool(self.networks[0].coefs[0].any())
 
     def __call__(self, raw: Array) -> Array:

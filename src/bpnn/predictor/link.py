@@ -10,7 +10,7 @@ from bpnn.arrays import Array
 
 LEAST_RATIO = 10  # of the 95th percentile to the 5th
 LARGEST_POWER = 700  # whose exponential is finite
-LARGEST_MISS = 3  # standard deviations; one wild miss must not raise every prediction
+LARGEST_RESIDUAL = 3  # standard deviations; one wild residual must not raise every prediction
 
 OVERHANG = 0.01  # of the range, by which the curve passes each limit, so that values at a limit have a finite logit
 END = 0.1  # of the range
@@ -42,8 +42,8 @@ class Curve(Protocol):
     def looks_useful(self, y: Array) -> bool:
         """Whether it is worth a trial."""
 
-    def shift_to_mean(self, misses: Array) -> float:
-        """What to add to v, given its held-out misses, so that predictions are means and not medians."""
+    def shift_to_mean(self, residuals: Array) -> float:
+        """What to add to v, given its held-out residuals, so that predictions are means and not medians."""
 
 
 class Log:
@@ -62,10 +62,10 @@ class Log:
         small, large = np.quantile(y, [0.05, 0.95])
         return bool(large > LEAST_RATIO * small)
 
-    def shift_to_mean(self, misses: Array) -> float:
+    def shift_to_mean(self, residuals: Array) -> float:
         """The smearing estimate of Duan (1983)."""
-        known = misses[~np.isnan(misses)]
-        return float(np.log(np.mean(np.exp(np.minimum(known, LARGEST_MISS * known.std()))))) if len(known) else 0.0
+        known = residuals[~np.isnan(residuals)]
+        return float(np.log(np.mean(np.exp(np.minimum(known, LARGEST_RESIDUAL * known.std()))))) if len(known) else 0.0
 
 
 class Logit:
@@ -88,7 +88,7 @@ class Logit:
         near = END * np.ptp(y)
         return bool(np.mean((y < y.min() + near) | (y > y.max() - near)) > LEAST_SHARE_AT_ENDS)
 
-    def shift_to_mean(self, misses: Array) -> float:
+    def shift_to_mean(self, residuals: Array) -> float:
         return 0.0  # the gap between the two changes its sign half way up, so no one shift would close it
 
 
@@ -180,9 +180,9 @@ class Link:
         values = self.decode(outputs)
         return Bounds(np.minimum(low, values), np.maximum(high, values))
 
-    def aimed_at_means(self, misses: Array) -> Self:
-        """With the shifts that these held-out misses call for: encoded targets less outputs."""
-        straight = misses * self.scale
+    def aimed_at_means(self, residuals: Array) -> Self:
+        """With the shifts that these held-out residuals call for: encoded targets less outputs."""
+        straight = residuals * self.scale
         bends = [replace(bend, shift=CURVES[bend.curve].shift_to_mean(straight[:, bend.target])) for bend in self.bends]
         return replace(self, bends=bends)
 

@@ -1,4 +1,4 @@
-"""All that prediction needs: columns, teams of networks, and the way back to the user's units."""
+"""All that prediction needs: columns, base learners, and the way back to the user's units."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,11 +17,11 @@ from bpnn.errors import BpnnError
 from bpnn.messages import Message
 from bpnn.predictor.features import Features
 from bpnn.predictor.intervals import USUAL_COVERAGE, GapEffects, Intervals, find_gaps
-from bpnn.predictor.learner import Team
+from bpnn.predictor.learner import BaseLearner
 from bpnn.predictor.link import Bounds
-from bpnn.predictor.support import Footprint
+from bpnn.predictor.support import Support
 from bpnn.predictor.targets import Targets
-from bpnn.threads import Crew
+from bpnn.threads import ThreadPool
 
 FLOOR = 1e-7  # added to a probability before its logarithm is taken
 
@@ -60,44 +60,44 @@ class Predictor:
 
     schema: Schema
     targets: Targets
-    teams: list[Team]
+    learners: list[BaseLearner]
     is_ensemble: bool = True
     tail: Tail | None = None
     sharpness: float = 1.0
     intervals: Intervals | None = None
-    whereabouts: Footprint | Callable[[], Footprint] | None = None  # of the training rows, or the way to find them
+    lazy_support: Support | Callable[[], Support] | None = None  # of the training rows, or the way to find them
 
     def __getstate__(self) -> dict[str, object]:
         """A pickle holds no row."""
-        return vars(self) | {"whereabouts": self.footprint}
+        return vars(self) | {"lazy_support": self.support}
 
     @classmethod
     def of_network(
         cls, schema: Schema, targets: Targets, features: Features, net: Network, history: History | None = None
     ) -> Self:
         """One network, whose weights a user may read and set."""
-        return cls(schema, targets, [Team("network", features, [net], history=history)], is_ensemble=False)
+        return cls(schema, targets, [BaseLearner("network", features, [net], history=history)], is_ensemble=False)
 
     @property
     def network(self) -> Network | None:
         """The network, if the model is not an ensemble."""
-        return None if self.is_ensemble else self.teams[0].networks[0]
+        return None if self.is_ensemble else self.learners[0].networks[0]
 
     @property
-    def footprint(self) -> Footprint | None:
+    def support(self) -> Support | None:
         """Made on first use, since it may cost more than a small fit. An imported model has none."""
-        if callable(self.whereabouts):
-            self.whereabouts = self.whereabouts()
-        return self.whereabouts
+        if callable(self.lazy_support):
+            self.lazy_support = self.lazy_support()
+        return self.lazy_support
 
     @property
-    def teams_by_share(self) -> list[Team]:
-        return sorted(self.teams, key=lambda team: -team.share)
+    def learners_by_share(self) -> list[BaseLearner]:
+        return sorted(self.learners, key=lambda learner: -learner.share)
 
     @property
-    def leading_team(self) -> Team:
+    def leading_learner(self) -> BaseLearner:
         """The one with the largest share, among those that use the inputs if any does."""
-        return max(self.teams, key=lambda team: (team.uses_inputs, team.share))
+        return max(self.learners, key=lambda learner: (learner.uses_inputs, learner.share))
 
     @property
     def has_intervals(self) -> bool:
@@ -106,10 +106,10 @@ class Predictor:
 
     def outputs(self, raw: Array) -> Array:
         """For a dense block of raw values, on the networks' own scale."""
-        if len(self.teams) == 1:
-            outputs = self.teams[0](raw)
+        if len(self.learners) == 1:
+            outputs = self.learners[0](raw)
         else:
-            outputs = reduce(np.add, (team.share * team(raw) for team in self.teams))
+            outputs = reduce(np.add, (learner.share * learner(raw) for learner in self.learners))
         if self.tail:
             outputs += self.tail(raw)
         if self.sharpness != 1:
@@ -192,7 +192,7 @@ class Predictor:
         return result
 
     def _gap_effects(self) -> GapEffects | None:
-        return GapEffects(self.schema, self.footprint, self.outputs) if self.footprint else None
+        return GapEffects(self.schema, self.support, self.outputs) if self.support else None
 
     def _by_blocks(self, function: Callable[[Array], Array], raw: Matrix, n_jobs: int | None) -> Array:
         def of_rows(rows: Matrix) -> Array:
@@ -203,6 +203,6 @@ class Predictor:
         rows, columns = raw.shape
         if rows <= SMALLEST_BLOCK:
             return of_rows(raw)
-        widest = max(columns, *(team.features.width for team in self.teams))
-        with Crew(n_jobs) as crew:
-            return np.concatenate(list(crew.map(lambda part: of_rows(raw[part]), list(blocks(rows, widest)))))
+        widest = max(columns, *(learner.features.width for learner in self.learners))
+        with ThreadPool(n_jobs) as pool:
+            return np.concatenate(list(pool.map(lambda part: of_rows(raw[part]), list(blocks(rows, widest)))))

@@ -27,7 +27,7 @@ def only_network(predictor: Predictor) -> Network:
 
 
 def _input_scaling(predictor: Predictor) -> _Scaling:
-    features = predictor.teams[0].features
+    features = predictor.learners[0].features
     numbers = features.numbers
     padding = (0, features.width - len(numbers))  # flags and categories are not scaled
     return _Scaling(np.pad(numbers.center, padding), np.pad(numbers.scale, padding, constant_values=1))
@@ -55,7 +55,7 @@ def _output_activation(predictor: Predictor) -> str:
 
 def _raw_inputs(predictor: Predictor) -> tuple[Array, int]:
     """The places of the network's inputs among the raw network's, and their count. An import may skip columns."""
-    features = predictor.teams[0].features
+    features = predictor.learners[0].features
     if features.only_numbers:
         return features.numbers.source, len(predictor.schema.columns)
     return np.arange(features.width), features.width

@@ -18,14 +18,14 @@ from bpnn.threads import one_blas_thread
 LOPSIDED = 0.1  # of its range. A column whose values mostly lie below this is spread out by a root
 MOST_FLAGS = 32  # of a column's labels, which distances tell apart
 
-FEWEST_POINTS = 12  # in a patch, so that it tells none of them
+FEWEST_POINTS = 12  # in an ellipsoid, so that it tells none of them
 POINTS_A_NUMBER = 2  # likewise, and so that its shape is no accident
 SMALLEST_SHARE = 1 / 64  # of all points
 MOST_AXES = 16
 TRIED_CUTS = 6  # principal directions. Beyond them a cut seldom wins
 STEPS = 255  # of a range, in which a centre is told
-THINNEST = 0.005  # of a range; a patch that is flat in some direction gets this much room there
-STRANGE_LABEL = 4  # squared radii, for each label that a patch does not have
+THINNEST = 0.005  # of a range; an ellipsoid that is flat in some direction gets this much room there
+STRANGE_LABEL = 4  # squared radii, for each label that an ellipsoid does not have
 
 MOST_POINTS = 500
 PROBES = 500
@@ -113,7 +113,7 @@ def _middle(shares: Array) -> float:
 
 
 @dataclass
-class Patch:
+class Ellipsoid:
     """Its axes are its points' principal directions. In all others it has one `thickness`."""
 
     share: float  # of all points
@@ -130,7 +130,7 @@ class Patch:
         offsets = (points.numbers - points.numbers.mean(axis=0)) / np.sqrt(len(points))
         _, spreads, axes = np.linalg.svd(offsets, full_matrices=False)
         other_directions = max(1, len(center) - MOST_AXES)
-        patch = cls(
+        ellipsoid = cls(
             share=share,
             center=center,
             axes=axes[:MOST_AXES].astype(np.float16),
@@ -142,8 +142,8 @@ class Patch:
                 for codes, count in zip(points.labels.T, label_counts, strict=True)
             ],
         )
-        patch.radius = max(1.0, float(patch.distances(points).max()))
-        return patch
+        ellipsoid.radius = max(1.0, float(ellipsoid.distances(points).max()))
+        return ellipsoid
 
     def distances(self, points: Points, longest_radius: float = np.inf) -> Array:
         """From its centre, in radii."""
@@ -250,7 +250,7 @@ def _probes(values: Array, most_levels: int, rng: np.random.Generator) -> Array:
 
 
 @dataclass
-class Tally:
+class BloomFilter:
     """A Bloom filter of the rows with the lowest hashes. Another table's rows are picked by the same ceiling."""
 
     ceiling: float  # as a share of all hashes
@@ -278,14 +278,14 @@ def _slots(keys: Array, ceiling: float) -> Array:
 
 
 @dataclass
-class Footprint:
+class Support:
     """Its methods take and give raw values of the schema that it was made with."""
 
     box: UnitBox
-    patches: list[Patch]
+    ellipsoids: list[Ellipsoid]
     fills_box: bool  # whether every combination of the inputs' ranges and labels that keeps the mixtures is supported
     usually_filled: Array  # marks the columns in which a gap is the exception
-    tally: Tally
+    seen_rows: BloomFilter
     whole: Array  # marks the columns that held only whole numbers
     relations: list[Relation]
 
@@ -300,18 +300,18 @@ class Footprint:
             mixtures = [one for one in relations if one.kind == "mixture" and set(one.members) <= set(schema.varying)]
             fills_box = fill_their_box(points, schema, box, mixtures)
             parts = [points] if fills_box else clusters(points)
-            patches = [Patch.around(part, label_counts, share=len(part) / len(points)) for part in parts]
+            ellipsoids = [Ellipsoid.around(part, label_counts, share=len(part) / len(points)) for part in parts]
         whole = ((raw == raw.round()) | np.isnan(raw)).all(axis=0)
         usually_filled = schema.unknown(raw).mean(axis=0) < MOSTLY
-        return cls(box, patches, fills_box, usually_filled, Tally.of(raw), whole, relations)
+        return cls(box, ellipsoids, fills_box, usually_filled, BloomFilter.of(raw), whole, relations)
 
     def distances(self, schema: Schema, raw: Array, longest_radius: float = np.inf) -> Array:
-        """To the nearest patch, in its radii. Up to 1, a row lies among the training rows."""
+        """To the nearest ellipsoid, in its radii. Up to 1, a row lies among the training rows."""
         points = self.box.place(schema, raw)
-        return np.min([patch.distances(points, longest_radius) for patch in self.patches], axis=0)
+        return np.min([ellipsoid.distances(points, longest_radius) for ellipsoid in self.ellipsoids], axis=0)
 
     def draw(self, schema: Schema, count: int, seed: int) -> Array:
         """About so many made-up rows, spread like the training rows."""
         rng = np.random.default_rng(seed)
-        drawn = [patch.draw(max(1, round(count * patch.share)), rng) for patch in self.patches]
+        drawn = [ellipsoid.draw(max(1, round(count * ellipsoid.share)), rng) for ellipsoid in self.ellipsoids]
         return np.vstack([self.box.raw(schema, points) for points in drawn])

@@ -26,7 +26,7 @@ class Decision:
     positive: int  # the class's index
     threshold: float | None = None  # a row is flagged from this probability up
     basis: Basis = "likeliest"  # where the threshold came from
-    cost: float | None = None  # of a miss, in false alarms
+    cost: float | None = None  # of a missed case, in false alarms
 
 
 @dataclass

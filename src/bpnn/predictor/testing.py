@@ -1,4 +1,4 @@
-"""How a model was tested, and how it did. `evaluation/` works these out; the model carries them."""
+"""How a model was tested, and how it did. `fitting/assessment.py` works these out; the model carries them."""
 
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, field

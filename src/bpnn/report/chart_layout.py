@@ -16,11 +16,11 @@ from bpnn.report.charts import (
     Band,
     Bars,
     Chart,
-    Counts,
+    CountGrid,
     Field,
     Guide,
     Marked,
-    Network,
+    NetworkDrawing,
     Series,
     tint,
 )
@@ -57,7 +57,7 @@ TITLE_HEIGHT = 34
 
 
 @dataclass
-class Scale:
+class AxisScale:
     """An axis, made ready to draw. Its ticks are left to the printer unless there are `ticks`."""
 
     axis: Axis
@@ -83,7 +83,7 @@ class Scale:
         return LETTER * max(width_of(line) for lines in self.ticks.values() for line in lines)
 
 
-class Layout:
+class ChartLayout:
     """The size leaves out the title and the note, which a page sets as text."""
 
     def __init__(self, chart: Chart) -> None:
@@ -146,7 +146,7 @@ class Layout:
 
     def _plot_height(self) -> int:
         for mark in self.chart.marks:
-            if isinstance(mark, Network):
+            if isinstance(mark, NetworkDrawing):
                 return round(network_layout(mark).height)
         if self.is_solid:
             return PLOT_HEIGHT + MARGINS
@@ -156,9 +156,9 @@ class Layout:
         return max(least, len(self.y.labels) * self._pitch())
 
 
-def _scale(chart: Chart, side: Literal["x", "y"]) -> Scale:
+def _scale(chart: Chart, side: Literal["x", "y"]) -> AxisScale:
     axis: Axis = getattr(chart, side)
-    scale = Scale(axis, [], {}, [], axis.limits)
+    scale = AxisScale(axis, [], {}, [], axis.limits)
     if axis.scale == "labels":
         scale.labels = list(dict.fromkeys(_values(chart, side)))
         scale.ticks = {place: wrapped(label, LABEL_LINE, MOST_LINES) for place, label in enumerate(scale.labels)}
@@ -183,7 +183,7 @@ def _values(chart: Chart, side: Literal["x", "y"]) -> list[Any]:
                 parts += [mark.x] if side == "x" else [mark.low, mark.high]
             case Bars():
                 parts.append(mark.values if side == "x" else mark.labels)
-            case Counts():
+            case CountGrid():
                 parts.append(mark.labels)
     return [value for part in parts for value in np.atleast_1d(part).tolist()]
 
@@ -242,7 +242,9 @@ class Caption(NamedTuple):
 class NetworkLayout:
     """`names` are those of each layer's units, broken into lines. `margin` is left for them at each side."""
 
-    def __init__(self, network: Network, names: list[list[list[str]]], *, width: float, margin: float, pitch: float):
+    def __init__(
+        self, network: NetworkDrawing, names: list[list[list[str]]], *, width: float, margin: float, pitch: float
+    ):
         self.network = network
         self.names = names
         tallest = max(map(len, names))
@@ -275,7 +277,7 @@ def wire(start: Point, end: Point, share: float) -> Wire:
     return Wire(start, end, tint(ORANGE if share < 0 else BLUE), 0.4 + 2.6 * strength, 0.25 + 0.55 * strength)
 
 
-def network_layout(network: Network) -> NetworkLayout:
+def network_layout(network: NetworkDrawing) -> NetworkLayout:
     names = [[wrapped(name, LABEL_LINE, MOST_LINES) for name in layer] for layer in network.names]
     shown = [*names[0], *names[-1]]
     margin = LETTER * max([LEAST_MARGIN, *(width_of(line) + 2 for lines in shown for line in lines)])

@@ -87,14 +87,14 @@ class Guide:
 
 
 @dataclass
-class Rule:
+class VerticalLine:
     """A dashed line from the chart's bottom to its top."""
 
     x: float
 
 
 @dataclass
-class Counts:
+class CountGrid:
     """A square table of shaded cells. Both axes must be of labels."""
 
     labels: Sequence[str]
@@ -114,7 +114,7 @@ class Field:
 
 
 @dataclass
-class Network:
+class NetworkDrawing:
     """Layers of units, joined by lines as wide as their weights. It fills a wide chart, whose axes are not drawn."""
 
     weights: Sequence[Array]  # from each layer to the next
@@ -122,7 +122,7 @@ class Network:
     titles: Sequence[str]  # of the layers
 
 
-Mark = Series | Marked | Band | Bars | Guide | Rule | Counts | Field | Network
+Mark = Series | Marked | Band | Bars | Guide | VerticalLine | CountGrid | Field | NetworkDrawing
 
 
 @dataclass

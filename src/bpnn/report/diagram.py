@@ -32,7 +32,7 @@ Label = Sequence[str]  # a unit's name, and then any lines to write beneath it
 
 
 @dataclass
-class _Layout:
+class _DiagramLayout:
     counts: list[int]  # of the units drawn in each layer
 
     @property
@@ -60,7 +60,7 @@ def draw(
     `labels[layer][unit]` is the unit's name and then any lines to write beneath it.
     `titles` head the layers. `weight_labels`, shaped like `coefs`, are written on the lines where those are few.
     """
-    layout = _Layout([min(len(layer), MOST_UNITS) for layer in labels])
+    layout = _DiagramLayout([min(len(layer), MOST_UNITS) for layer in labels])
     parts: list[str] = []  # later ones cover earlier ones
     for layer, weights in enumerate(coefs):
         parts += _lines(layout, layer, weights)
@@ -72,11 +72,11 @@ def draw(
     return f'<svg {SVG} {size} {FONT} style="background: #fff">{"".join(parts)}</svg>'
 
 
-def _drawn_part(layout: _Layout, layer: int, matrix: Array) -> Array:
+def _drawn_part(layout: _DiagramLayout, layer: int, matrix: Array) -> Array:
     return matrix[: layout.counts[layer], : layout.counts[layer + 1]]
 
 
-def _lines(layout: _Layout, layer: int, weights: Array) -> Iterator[str]:
+def _lines(layout: _DiagramLayout, layer: int, weights: Array) -> Iterator[str]:
     weights = _drawn_part(layout, layer, weights)
     largest = abs(weights).max() or 1
     for (source, unit), weight in np.ndenumerate(weights):
@@ -87,7 +87,7 @@ def _lines(layout: _Layout, layer: int, weights: Array) -> Iterator[str]:
         yield f'<path d="M{start.x:.0f} {start.y:.0f}L{end.x:.0f} {end.y:.0f}" {stroke}/>'
 
 
-def _line_labels(layout: _Layout, layer: int, texts: Array) -> Iterator[str]:
+def _line_labels(layout: _DiagramLayout, layer: int, texts: Array) -> Iterator[str]:
     texts = _drawn_part(layout, layer, texts)
     if texts.size > MOST_LABELLED_LINES:
         return
@@ -100,7 +100,7 @@ def _line_labels(layout: _Layout, layer: int, texts: Array) -> Iterator[str]:
         yield _text(x, y - 6, str(text), HALO)
 
 
-def _layer(layout: _Layout, layer: int, title: str, units: Sequence[Label]) -> Iterator[str]:
+def _layer(layout: _DiagramLayout, layer: int, title: str, units: Sequence[Label]) -> Iterator[str]:
     x = layout.place(layer, 0).x
     yield _text(x, TITLE_BASELINE, title, QUIET)
     for unit, label in enumerate(units[:MOST_UNITS]):
@@ -109,7 +109,7 @@ def _layer(layout: _Layout, layer: int, title: str, units: Sequence[Label]) -> I
         yield _text(x, layout.height - 14, f"… +{len(units) - MOST_UNITS}", QUIET)
 
 
-def _unit(layout: _Layout, layer: int, unit: int, label: Label) -> Iterator[str]:
+def _unit(layout: _DiagramLayout, layer: int, unit: int, label: Label) -> Iterator[str]:
     name, *lines = label
     x, y = layout.place(layer, unit)
     yield f'<circle cx="{x:.0f}" cy="{y:.0f}" r="{RADIUS}" {UNIT}/>'

@@ -14,7 +14,19 @@ from bpnn.data.tables.writing import write_table
 from bpnn.errors import BpnnError
 from bpnn.files import PathLike, read_file, write_file
 from bpnn.messages import Message
-from bpnn.report.charts import Band, Bars, Chart, Counts, Field, Guide, Mark, Marked, Network, Rule, Series
+from bpnn.report.charts import (
+    Band,
+    Bars,
+    Chart,
+    CountGrid,
+    Field,
+    Guide,
+    Mark,
+    Marked,
+    NetworkDrawing,
+    Series,
+    VerticalLine,
+)
 from bpnn.report.page import Page
 
 ENDINGS = ("svg", "png", "csv")
@@ -28,13 +40,13 @@ MISSING_GLYPH = r"Glyph \d+ .* missing from"
 
 def to_numbers(chart: Chart) -> pl.DataFrame:
     """Columns take the axes' titles. `series` tells named marks apart; `low` and `high` bound bands and error bars."""
-    if chart.marks and isinstance(chart.marks[0], Network):
+    if chart.marks and isinstance(chart.marks[0], NetworkDrawing):
         return _weights(chart.marks[0])
-    parts = [_rows(mark) for mark in chart.marks if not isinstance(mark, Guide | Rule)]
+    parts = [_rows(mark) for mark in chart.marks if not isinstance(mark, Guide | VerticalLine)]
     table = pl.concat(parts, how="diagonal_relaxed") if parts else pl.DataFrame({"x": [], "y": []})
     titles = {"x": chart.x.title or "x", "y": chart.y.title or "label"}
     for mark in chart.marks:
-        if isinstance(mark, Counts | Field):
+        if isinstance(mark, CountGrid | Field):
             titles["z"] = mark.title
     order = [key for key in ("series", "x", "y", "z", "low", "high") if key in table.columns]
     columns: dict[str, pl.Series] = {}
@@ -53,14 +65,14 @@ def _rows(mark: Mark) -> pl.DataFrame:
             return _table(name, x=x, low=low, high=high)
         case Bars(labels, values, name, _, low, high):
             return _table(name, x=values, y=labels, low=low, high=high)
-        case Counts(labels, counts):
+        case CountGrid(labels, counts):
             return _grid(labels, labels, counts)
         case Field(x, y, z):
             return _grid(x, y, z)
     raise TypeError(mark)
 
 
-def _weights(network: Network) -> pl.DataFrame:
+def _weights(network: NetworkDrawing) -> pl.DataFrame:
     rows = [
         (layer + 1, network.names[layer][source], network.names[layer + 1][unit], float(weight))
         for layer, weights in enumerate(network.weights)

@@ -92,7 +92,8 @@ def recorded(study: Callable[Arguments, SomeResult]) -> Callable[Arguments, Some
     @wraps(study)
     def call(*args: Arguments.args, **keywords: Arguments.kwargs) -> SomeResult:
         result = study(*args, **keywords)
-        shown = [*map(_brief, args), *(f"{name}={_brief(value)}" for name, value in keywords.items())]
+        given = args[1:] if "." in study.__qualname__ else args  # a method's own model goes without saying
+        shown = [*map(_brief, given), *(f"{name}={_brief(value)}" for name, value in keywords.items())]
         result.made_by = f"{study.__qualname__}({', '.join(shown)})"
         return result
 
@@ -100,7 +101,7 @@ def recorded(study: Callable[Arguments, SomeResult]) -> Callable[Arguments, Some
 
 
 def _brief(argument: object) -> str:
-    """A table or a model goes by its type."""
+    """A table or a network goes by its type."""
     if isinstance(argument, PurePath):
         return repr(argument.name)
     if isinstance(argument, str | Number | None):

@@ -12,7 +12,17 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from matplotlib.figure import Figure
 
-from bpnn.report.chart_layout import FONT_SIZE, LETTER, LINE, RADIUS, WIDTH, Layout, Lines, Scale, network_layout
+from bpnn.report.chart_layout import (
+    FONT_SIZE,
+    LETTER,
+    LINE,
+    RADIUS,
+    WIDTH,
+    AxisScale,
+    ChartLayout,
+    Lines,
+    network_layout,
+)
 from bpnn.report.charts import (
     BLACK,
     BLUE,
@@ -21,14 +31,14 @@ from bpnn.report.charts import (
     Band,
     Bars,
     Chart,
-    Counts,
+    CountGrid,
     Field,
     Guide,
     Mark,
     Marked,
-    Network,
-    Rule,
+    NetworkDrawing,
     Series,
+    VerticalLine,
     tint,
 )
 from bpnn.report.text import wrapped
@@ -71,7 +81,7 @@ STYLES: dict[str, dict[str, Any]] = {
 
 def to_matplotlib(chart: Chart) -> Figure:
     """Its first axes hold the marks."""
-    layout = Layout(chart)
+    layout = ChartLayout(chart)
     letters = int(layout.width / LETTER)
     title = wrapped(chart.title, int(0.85 * letters), HEADING_LINES)  # in larger type
     note = wrapped(chart.note, int(layout.plot_width / LETTER * 1.3), NOTE_LINES)  # in smaller type
@@ -108,7 +118,7 @@ def _text(lines: Lines) -> str:
     return "\n".join(lines).replace("$", r"\$")
 
 
-def _draw_marks(figure: Figure, axes: Axes, layout: Layout) -> None:
+def _draw_marks(figure: Figure, axes: Axes, layout: ChartLayout) -> None:
     keys = []
     for mark in layout.chart.marks:
         drawn = _draw(mark, figure, axes, layout)
@@ -119,7 +129,7 @@ def _draw_marks(figure: Figure, axes: Axes, layout: Layout) -> None:
         figure.legend(keys, names, loc="outside lower center", ncols=layout.legend_columns, frameon=False)
 
 
-def _draw(mark: Mark, figure: Figure, axes: Axes, layout: Layout) -> Artist:
+def _draw(mark: Mark, figure: Figure, axes: Axes, layout: ChartLayout) -> Artist:
     across = layout.x.place
     up = layout.y.place
     match mark:
@@ -131,13 +141,13 @@ def _draw(mark: Mark, figure: Figure, axes: Axes, layout: Layout) -> Artist:
             return axes.fill_between(across(x), up(low), up(high), color=tint(colour), alpha=0.22, linewidth=0)
         case Guide(x, y):
             return axes.plot(across(x), up(y), **DASHED)[0]
-        case Rule(x):
+        case VerticalLine(x):
             return axes.axvline(across(x)[0], **DASHED)
         case Bars():
             return _bars(mark, axes, layout)
-        case Counts():
+        case CountGrid():
             return _counts(mark, axes)
-        case Network():
+        case NetworkDrawing():
             return _network(mark, axes, layout)
         case Field(is_solid=True):
             return _surface(mark, axes, layout)
@@ -148,7 +158,7 @@ def _draw(mark: Mark, figure: Figure, axes: Axes, layout: Layout) -> Artist:
             return filled
 
 
-def _bars(bars: Bars, axes: Axes, layout: Layout) -> Artist:
+def _bars(bars: Bars, axes: Axes, layout: ChartLayout) -> Artist:
     middles, thickness = layout.bar_slot(bars)
     drawn = axes.barh(middles, layout.x.place(bars.values), thickness, color=tint(bars.colour))
     if bars.low is not None and bars.high is not None:
@@ -157,7 +167,7 @@ def _bars(bars: Bars, axes: Axes, layout: Layout) -> Artist:
     return drawn[0]
 
 
-def _counts(table: Counts, axes: Axes) -> Artist:
+def _counts(table: CountGrid, axes: Axes) -> Artist:
     shades = LinearSegmentedColormap.from_list("counts", [PALEST_BLUE, tint(BLUE)])
     edges = np.arange(len(table.labels) + 1) - 0.5
     cells = axes.pcolormesh(edges, edges, table.counts, cmap=shades, vmin=0, edgecolor="white", linewidth=1)
@@ -168,7 +178,7 @@ def _counts(table: Counts, axes: Axes) -> Artist:
     return cells
 
 
-def _network(network: Network, axes: Axes, layout: Layout) -> Artist:
+def _network(network: NetworkDrawing, axes: Axes, layout: ChartLayout) -> Artist:
     picture = network_layout(network)
     wires = list(picture.wires())
     lines = LineCollection(
@@ -186,7 +196,7 @@ def _network(network: Network, axes: Axes, layout: Layout) -> Artist:
     return lines
 
 
-def _surface(field: Field, axes: Any, layout: Layout) -> Artist:
+def _surface(field: Field, axes: Any, layout: ChartLayout) -> Artist:
     """The axes are three-dimensional, which Matplotlib's annotations do not cover."""
     x, y = np.meshgrid(_as_numbers(layout.x, field.x), _as_numbers(layout.y, field.y))
     axes.set_zlabel(_text(layout.upright(field.title)), rotation=90)
@@ -194,7 +204,7 @@ def _surface(field: Field, axes: Any, layout: Layout) -> Artist:
     return axes.plot_surface(x, y, field.z, cmap="viridis", edgecolor="0.25", linewidth=0.15)
 
 
-def _set_solid_axes(axes: Any, layout: Layout) -> None:
+def _set_solid_axes(axes: Any, layout: ChartLayout) -> None:
     axes.view_init(elev=25, azim=-130)  # the origin is nearest, as in MATLAB
     for axis, scale in (axes.xaxis, layout.x.axis.scale), (axes.yaxis, layout.y.axis.scale), (axes.zaxis, "linear"):
         axis.set_rotate_label(axis is not axes.zaxis)  # whose title would read downwards
@@ -208,12 +218,12 @@ def _set_solid_axes(axes: Any, layout: Layout) -> None:
         axis.labelpad = 1.5 * letters + 4 * axis.get_label_text().count("\n")  # in points
 
 
-def _as_numbers(scale: Scale, values: Any) -> Any:
+def _as_numbers(scale: AxisScale, values: Any) -> Any:
     placed = scale.place(values)
     return dates.date2num(placed) if scale.axis.scale == "dates" else placed
 
 
-def _set_axes(axes: Axes, layout: Layout) -> None:
+def _set_axes(axes: Axes, layout: ChartLayout) -> None:
     if layout.x.axis.scale == "log":
         axes.set_xscale("log")
     if layout.y.axis.scale == "log":
@@ -229,7 +239,7 @@ def _set_axes(axes: Axes, layout: Layout) -> None:
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def _set_axis(axis: Axis, scale: Scale, room: float) -> None:
+def _set_axis(axis: Axis, scale: AxisScale, room: float) -> None:
     axis.set_label_text(_text(scale.title))
     if scale.ticks:
         axis.set_ticks(list(scale.ticks), [_text(lines) for lines in scale.ticks.values()])

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bpnn.arrays import Array
-from bpnn.report.chart_layout import FONT_SIZE, RADIUS, Layout, Lines, Scale, network_layout
+from bpnn.report.chart_layout import FONT_SIZE, RADIUS, AxisScale, ChartLayout, Lines, network_layout
 from bpnn.report.charts import (
     BLUE,
     GREY,
@@ -16,14 +16,14 @@ from bpnn.report.charts import (
     Band,
     Bars,
     Chart,
-    Counts,
+    CountGrid,
     Field,
     Guide,
     Mark,
     Marked,
-    Network,
-    Rule,
+    NetworkDrawing,
     Series,
+    VerticalLine,
     tint,
 )
 
@@ -59,14 +59,14 @@ CAMERA = {"eye": {"x": -1.55, "y": -1.7, "z": 0.8}, "center": {"x": 0, "y": 0, "
 
 def to_plotly(chart: Chart) -> Json:
     """The `data` and the `layout` to draw, and whether the chart is `wide`."""
-    layout = Layout(chart)
+    layout = ChartLayout(chart)
     settings: Json = {
         "height": layout.height,
         "margin": {"l": 56, "r": 24, "t": 14, "b": 46},
         "font": {"family": FONTS, "size": FONT_SIZE, "color": INK},
         "legend": LEGEND,
         "barmode": "overlay",  # each bar has its own place
-        "shapes": [_rule(mark, layout) for mark in chart.marks if isinstance(mark, Rule)],
+        "shapes": [_rule(mark, layout) for mark in chart.marks if isinstance(mark, VerticalLine)],
         "xaxis": _axis(layout.x) | {"automargin": True},
         "yaxis": _axis(layout.y) | {"automargin": True},
     }
@@ -75,13 +75,13 @@ def to_plotly(chart: Chart) -> Json:
     for mark in chart.marks:
         if isinstance(mark, Field) and mark.is_solid:
             settings |= _solid(mark, layout)
-        if isinstance(mark, Network):
+        if isinstance(mark, NetworkDrawing):
             settings |= _network(mark, layout)
     traces = [trace for mark in chart.marks for trace in _traces(mark, layout)]
     return {"data": traces, "layout": settings, "wide": layout.is_wide}
 
 
-def _axis(scale: Scale) -> Json:
+def _axis(scale: AxisScale) -> Json:
     axis = AXIS | {"type": AXIS_TYPES[scale.axis.scale], "title": _title(scale.title) | {"standoff": 10}}
     if scale.ticks:
         axis |= {"tickvals": list(scale.ticks), "ticktext": [_text(lines) for lines in scale.ticks.values()]}
@@ -96,7 +96,7 @@ def _title(lines: Lines, size: int = FONT_SIZE) -> Json:
     return {"text": _text(lines), "font": {"size": size}}
 
 
-def _solid(field: Field, layout: Layout) -> Json:
+def _solid(field: Field, layout: ChartLayout) -> Json:
     """The height's title stands beside the scene. Inside, it would run into its neighbour's."""
     small = FONT_SIZE - 2
     ticks = {"tickfont": {"size": small}, "nticks": 5}
@@ -113,7 +113,7 @@ def _solid(field: Field, layout: Layout) -> Json:
     return {"scene": scene, "annotations": [height], "margin": dict.fromkeys("lrtb", 0)}
 
 
-def _network(network: Network, layout: Layout) -> Json:
+def _network(network: NetworkDrawing, layout: ChartLayout) -> Json:
     picture = network_layout(network)
     shapes: list[Json] = []
     for start, end, colour, width, opacity in picture.wires():
@@ -143,12 +143,12 @@ def _network(network: Network, layout: Layout) -> Json:
     }
 
 
-def _rule(rule: Rule, layout: Layout) -> Json:
+def _rule(rule: VerticalLine, layout: ChartLayout) -> Json:
     (x,) = _values(layout.x.place(rule.x))
     return {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": DASHED}
 
 
-def _traces(mark: Mark, layout: Layout) -> list[Json]:
+def _traces(mark: Mark, layout: ChartLayout) -> list[Json]:
     match mark:
         case Series(x, y, name, colour, style):
             look = STYLES[style]
@@ -165,20 +165,20 @@ def _traces(mark: Mark, layout: Layout) -> list[Json]:
             return [_trace(x, y, name, layout) | {"mode": "lines", "line": DASHED, "hoverinfo": "skip"}]
         case Bars():
             return [_bars(mark, layout)]
-        case Counts():
+        case CountGrid():
             return [_counts(mark)]
         case Field():
             return [_field(mark, layout)]
-        case Rule() | Network():  # shapes, not traces
+        case VerticalLine() | NetworkDrawing():  # shapes, not traces
             return []
 
 
-def _trace(x: ArrayLike, y: ArrayLike, name: str, layout: Layout) -> Json:
+def _trace(x: ArrayLike, y: ArrayLike, name: str, layout: ChartLayout) -> Json:
     entry = {"name": _text(layout.legend_entry(name)), "showlegend": bool(name)}
     return {"x": _values(layout.x.place(x)), "y": _values(layout.y.place(y)), **entry}
 
 
-def _bars(bars: Bars, layout: Layout) -> Json:
+def _bars(bars: Bars, layout: ChartLayout) -> Json:
     middles, thickness = layout.bar_slot(bars)
     trace = _trace(bars.values, bars.labels, bars.name, layout)
     trace |= {"type": "bar", "orientation": "h", "y": _values(middles), "width": thickness, "hoverinfo": "x+name"}
@@ -190,12 +190,12 @@ def _bars(bars: Bars, layout: Layout) -> Json:
     return trace
 
 
-def _counts(table: Counts) -> Json:
+def _counts(table: CountGrid) -> Json:
     shades = {"colorscale": [[0, PALEST_BLUE], [1, tint(BLUE)]], "zmin": 0, "showscale": False}
     return {"type": "heatmap", "z": _values(table.counts), "texttemplate": "%{z}", "xgap": 2, "ygap": 2, **shades}
 
 
-def _field(field: Field, layout: Layout) -> Json:
+def _field(field: Field, layout: ChartLayout) -> Json:
     trace = _trace(field.x, field.y, "", layout) | {"z": _values(field.z), "colorscale": "Viridis"}
     if field.is_solid:  # its third axis says what the colours do
         return trace | {"type": "surface", "showscale": False}

@@ -55,7 +55,7 @@ class Drift:
         return abs(self.share_now - self.share_before)
 
 
-class _Comparison(NamedTuple):
+class _CellCounts(NamedTuple):
     cells: Sort
     value: str | float | None
     before: int
@@ -91,17 +91,17 @@ def find_drift(schema: Schema, profile: Profile, raw: Array) -> list[Drift]:
     return sorted(drifts, key=lambda drift: (not drift.drifted, -drift.change))
 
 
-def _comparisons(column: Column, known: InputProfile, values: Array) -> list[_Comparison]:
+def _comparisons(column: Column, known: InputProfile, values: Array) -> list[_CellCounts]:
     before = known.counts
     now = Counts.of(column, known.cuts, values)
     if column.kind == "category":
-        usual = [_Comparison("label", *entry) for entry in zip(column.levels, before.usual, now.usual, strict=False)]
-        strange = _Comparison("unseen", None, before.strange + known.lone_labels, now.strange)
+        usual = [_CellCounts("label", *entry) for entry in zip(column.levels, before.usual, now.usual, strict=False)]
+        strange = _CellCounts("unseen", None, before.strange + known.lone_labels, now.strange)
     else:
         cuts = map(column.show, known.cuts)
-        usual = [_Comparison("below", *entry) for entry in zip(cuts, before.usual, now.usual, strict=True)]
-        strange = _Comparison("outside", None, before.strange, now.strange)
-    return [*usual, strange, _Comparison("gaps", None, before.gaps, now.gaps)]
+        usual = [_CellCounts("below", *entry) for entry in zip(cuts, before.usual, now.usual, strict=True)]
+        strange = _CellCounts("outside", None, before.strange, now.strange)
+    return [*usual, strange, _CellCounts("gaps", None, before.gaps, now.gaps)]
 
 
 def _fisher(before: Array, rows_before: int, now: Array, rows_now: int) -> Array:

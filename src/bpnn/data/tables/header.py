@@ -154,7 +154,7 @@ def _tidy_name(name: str, position: int) -> str:
     return name
 
 
-class _Order(IntEnum):
+class _Spacing(IntEnum):
     NONE = 0
     ONE_WAY = 1
     EVEN = 2
@@ -164,7 +164,7 @@ def is_row_of_headings(row: Row, below: list[Row], *, has_header_above: bool) ->
     """Its numbers are in an order that the samples' are not in, or are in order and dwarf theirs."""
     numbers = _numbers(row.cells)
     order = _order(numbers)
-    if order == _Order.NONE:
+    if order == _Spacing.NONE:
         return False
     later = below[MOST_ROWS_OF_HEADINGS - 1 :] or below[-1:]
     samples = [_numbers(other.cells) for other in later[:SAMPLES_COMPARED]]
@@ -173,12 +173,12 @@ def is_row_of_headings(row: Row, below: list[Row], *, has_header_above: bool) ->
     if any(_order(sample) >= order for sample in samples):
         return False
     if has_header_above:
-        return len(numbers) >= SURE_RUN and all(_order(sample) == _Order.NONE for sample in samples)
+        return len(numbers) >= SURE_RUN and all(_order(sample) == _Spacing.NONE for sample in samples)
     return _is_beyond_chance(numbers, order, beside_words=row.misfits > 0)
 
 
-def _is_beyond_chance(numbers: list[float], order: _Order, *, beside_words: bool) -> bool:
-    is_even = order == _Order.EVEN
+def _is_beyond_chance(numbers: list[float], order: _Spacing, *, beside_words: bool) -> bool:
+    is_even = order == _Spacing.EVEN
     is_long = len(numbers) >= LONG_RUN
     if beside_words:
         return is_even or is_long
@@ -190,13 +190,13 @@ def _numbers(cells: Cells) -> list[float]:
     return [float(cell.replace(",", ".")) for cell in cells if cell and _NUMBER.fullmatch(cell.strip())]
 
 
-def _order(numbers: list[float]) -> _Order:
+def _order(numbers: list[float]) -> _Spacing:
     if len(numbers) < SHORT_RUN:
-        return _Order.NONE
+        return _Spacing.NONE
     steps = {round(after - before, 6) for before, after in pairwise(numbers)}
     if min(steps) <= 0 <= max(steps):
-        return _Order.NONE
-    return _Order.EVEN if len(steps) == 1 else _Order.ONE_WAY
+        return _Spacing.NONE
+    return _Spacing.EVEN if len(steps) == 1 else _Spacing.ONE_WAY
 
 
 def _dwarfs(numbers: list[float], samples: list[list[float]]) -> bool:

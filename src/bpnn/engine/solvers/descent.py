@@ -46,7 +46,7 @@ class Shift(NamedTuple):
     steps: int
 
 
-class Staffing:
+class ThreadTuner:
     """It starts with one thread, to learn that pace. Lockstep then gets longer calls for as long as it beats it."""
 
     def __init__(self, most_workers: int, full_steps: int) -> None:
@@ -102,7 +102,7 @@ class Update(NamedTuple):
     epsilon: float = 0.0
 
 
-class _Line:
+class _StateVector:
     """An attribute that reads and writes one line of the kernel's padded state as a flat vector."""
 
     def __init__(self, index: int) -> None:
@@ -132,9 +132,9 @@ class Descent(Solver):
     default_rate = 0.01
     rate: float
 
-    weights = _Line(descent.WEIGHTS)
-    mean = _Line(descent.MEAN)
-    square = _Line(descent.SQUARE)
+    weights = _StateVector(descent.WEIGHTS)
+    mean = _StateVector(descent.MEAN)
+    square = _StateVector(descent.SQUARE)
 
     def __init__(self, objective: Objective, weights: Array, options: Options) -> None:
         super().__init__(objective, weights, options)
@@ -159,8 +159,8 @@ class Descent(Solver):
 
         workers = 1
         if shards > 1 and weights.size * rows * options.max_iter > THREAD_WORK:
-            workers = min(shards, self.source.crew.size)
-        self.staffing = Staffing(workers, max(1, self.steps_per_call))
+            workers = min(shards, self.source.pool.size)
+        self.tuner = ThreadTuner(workers, max(1, self.steps_per_call))
         self.scratch = aligned_zeros(workers, layout.scratch, layout.dtype)
         self.sums = np.zeros((shards, LINE_NUMBERS))  # so that no two shards write to one cache line
 
@@ -217,7 +217,7 @@ class Descent(Solver):
         curve = np.empty((min(epochs, LONGEST_CURVE), 2))
         gate = np.zeros(1, np.int64)  # where the workers meet
         kernel = descent.descend[self.layout.dtype]
-        shift = self.staffing.next_shift()
+        shift = self.tuner.next_shift()
         args = (  # a kernel takes no keywords
             self.layout.layers,
             self.rule,
@@ -240,9 +240,9 @@ class Descent(Solver):
         if shift.workers == 1 and self.steps_per_call:
             done = kernel(*args, 0)
         else:
-            done = max(self.source.crew.delegate(lambda worker: kernel(*args, worker), range(shift.workers)))
+            done = max(self.source.pool.delegate(lambda worker: kernel(*args, worker), range(shift.workers)))
         steps = max(1, self.rule["step"].item() - steps_before)
-        self.staffing.record(Shift(shift.workers, steps), time.perf_counter() - start)
+        self.tuner.record(Shift(shift.workers, steps), time.perf_counter() - start)
         self.objective.evaluations += done  # the kernel makes its own passes
         losses, errors = curve[:done].T.tolist()
         return losses, errors

@@ -1,1 +1,1 @@
-"""The automatic model: teams of networks, blended by their errors on rows that they did not see."""
+"""The automatic model: learners of networks, blended by their errors on rows that they did not see."""

@@ -19,12 +19,12 @@ from bpnn.engine.objective import Samples
 from bpnn.engine.options import Options
 from bpnn.engine.train import train_samples
 from bpnn.fitting.ensemble import relevance
-from bpnn.fitting.ensemble.job import Entry, Job
+from bpnn.fitting.ensemble.job import Candidate, Job
 from bpnn.fitting.ensemble.relevance import screen
 from bpnn.predictor.features import Curved, Features, Scaled
-from bpnn.predictor.learner import Team
+from bpnn.predictor.learner import BaseLearner
 
-REHEARSAL = 0.2  # of the epochs
+PILOT_SHARE = 0.2  # of the epochs
 
 MOST_FEATURES = 800  # ramps are thinned to stay within this
 MOST_CELLS = 150_000_000  # and within this many rows times features
@@ -33,18 +33,18 @@ USUAL_ROWS = 2000  # more rows get fewer epochs
 TINY_ROWS = 64  # fewer rows get more
 MEMBER_WORK = 2e11  # weights times rows that one member may train on at normal effort: a few seconds
 WORK_A_SECOND = 8e9  # a modest core's rate, for planning under a time limit
-STAGES = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 3 / 16, 1 / 4, 3 / 8, 1 / 2, 3 / 4, 1)  # where a team may stop
+STAGES = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 3 / 16, 1 / 4, 3 / 8, 1 / 2, 3 / 4, 1)  # where a learner may stop
 NEARLY_BEST = 0.5  # standard errors
-OUTCLASSED = 3  # times the squared error of a solved team
-UNDERSTUDY = (32, 32)
-IMPROVING = 1.02  # a team's held-out loss at half time over its last, from which a longer run would help
-ENCORE_WIDTH = 2
-ENCORE_EPOCHS = 3
-ENCORE_RATE = 0.7
-MOST_ENCORE_RAMPS = 40  # for each column, unless the first run had more
+OUTCLASSED = 3  # times the squared error of a solved learner
+PILOT_LAYERS = (32, 32)
+IMPROVING = 1.02  # a learner's held-out loss at half time over its last, from which a longer run would help
+ENLARGED_WIDTH = 2
+ENLARGED_EPOCHS = 3
+ENLARGED_RATE = 0.7
+MOST_ENLARGED_RAMPS = 40  # for each column, unless the first run had more
 
 
-class Attention(NamedTuple):
+class InputScaling(NamedTuple):
     """The features that a member trains on, and a scale for each."""
 
     kept: Array
@@ -73,16 +73,16 @@ class Attention(NamedTuple):
 
 class Member(NamedTuple):
     net: Network
-    understudy: Network  # a smaller one, for rehearsals
+    pilot: Network  # a smaller one, for pilot runs
     fold: Split
     seed: int
     scales: Array  # of the features, to begin with
 
 
-class Run(NamedTuple):
+class StagedRun(NamedTuple):
     """A member's network, and its outputs for its held-out rows, at each stage."""
 
-    attention: Attention
+    scaling: InputScaling
     networks: list[Network]
     outputs: list[Array]
     history: History
@@ -90,37 +90,37 @@ class Run(NamedTuple):
 
 @dataclass(kw_only=True)
 class Training:
-    """What the members of a team share."""
+    """What the members of a learner share."""
 
     samples: Samples
     options: Options
     marks: list[int]  # the epochs at which the stages end
     sources: Array  # each feature's column
-    rehearsals: int
+    pilot_runs: int
     screened: bool
 
-    def run(self, member: Member, control: Control) -> Run:
-        attention = Attention(np.arange(len(self.sources)), member.scales)
-        for _ in range(self.rehearsals):
-            attention = self._rehearse(member, attention, control)
+    def run(self, member: Member, control: Control) -> StagedRun:
+        scaling = InputScaling(np.arange(len(self.sources)), member.scales)
+        for _ in range(self.pilot_runs):
+            scaling = self._pilot_run(member, scaling, control)
         if self.screened:
             kept = screen(self.samples.X, self.samples.Y, self.sources, member.fold.train)
-            attention = Attention(kept, attention.scales[kept])
-        return self._train(member, attention, control)
+            scaling = InputScaling(kept, scaling.scales[kept])
+        return self._train(member, scaling, control)
 
-    def _rehearse(self, member: Member, attention: Attention, control: Control) -> Attention:
+    def _pilot_run(self, member: Member, scaling: InputScaling, control: Control) -> InputScaling:
         """Scales each feature by the weights that it grew. Repeated, this is a lasso (Grandvalet 1998)."""
-        net = member.understudy.copy()
-        options = replace(self.options, random_state=member.seed, max_iter=math.ceil(REHEARSAL * self.options.max_iter))
-        train_samples(
-            net, attention.of(self.samples).only(member.fold.train), None, options, control.without_progress()
+        net = member.pilot.copy()
+        options = replace(
+            self.options, random_state=member.seed, max_iter=math.ceil(PILOT_SHARE * self.options.max_iter)
         )
-        sizes = np.linalg.norm(net.coefs[0], axis=1) * attention.scales
-        return attention._replace(scales=relevance.scales_for(sizes, self.samples.X))
+        train_samples(net, scaling.of(self.samples).only(member.fold.train), None, options, control.without_progress())
+        sizes = np.linalg.norm(net.coefs[0], axis=1) * scaling.scales
+        return scaling._replace(scales=relevance.scales_for(sizes, self.samples.X))
 
-    def _train(self, member: Member, attention: Attention, control: Control) -> Run:
-        net = attention.narrowed(member.net)
-        samples = attention.of(self.samples)
+    def _train(self, member: Member, scaling: InputScaling, control: Control) -> StagedRun:
+        net = scaling.narrowed(member.net)
+        samples = scaling.of(self.samples)
         held_inputs = samples.X[member.fold.held]
         networks = []
         outputs = []
@@ -133,7 +133,7 @@ class Training:
         history = train_samples(net, samples.only(member.fold.train), None, options, control, end_stage, self.marks)
         while len(networks) < len(self.marks):  # the run was cut short
             end_stage(history)
-        return Run(attention, networks, outputs, history)
+        return StagedRun(scaling, networks, outputs, history)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,21 +147,21 @@ class AdamRecipe:
     dropout: float = 0.0
     ramps: int = 0  # for each numeric column
     waves: int = 0  # likewise
-    focus: float = 0.0  # how strongly the inputs are scaled by their relevance to the best team so far
-    rehearsals: int = 0  # short runs, after each of which the features are scaled by the weights that they grew
-    is_costly: bool = False  # then it is skipped where cheaper teams show that gradient descent cannot compete
-    may_grow: bool = True  # whether it can earn an encore
+    focus: float = 0.0  # how strongly the inputs are scaled by their relevance to the best learner so far
+    pilot_runs: int = 0  # short runs, after each of which the features are scaled by the weights that they grew
+    is_costly: bool = False  # then it is skipped where cheaper learners show that gradient descent cannot compete
+    may_grow: bool = True  # whether it can earn a larger run
     screened: bool = False  # each member sees only the columns that stand out in its own training rows
 
     def suits(self, job: Job) -> bool:
         return not job.is_designed
 
-    def train(self, job: Job, rivals: list[Entry], time_share: float) -> list[Entry]:
+    def train(self, job: Job, rivals: list[Candidate], time_share: float) -> list[Candidate]:
         if self.is_costly and _descent_is_outclassed(job, rivals):
             return []
         features, samples = job.encode(*self._view(job), np.float32)
         members = self._members(job, rivals, features, samples)
-        seconds = job.seconds_for_a_member(time_share / (1 + self.rehearsals * REHEARSAL))
+        seconds = job.seconds_for_a_member(time_share / (1 + self.pilot_runs * PILOT_SHARE))
         options = self._options(job, members[0].net.weights.size, seconds)
         marks = sorted({max(1, round(options.max_iter * stage)) for stage in STAGES})
         training = Training(
@@ -169,7 +169,7 @@ class AdamRecipe:
             options=options,
             marks=marks,
             sources=features.sources,
-            rehearsals=self.rehearsals,
+            pilot_runs=self.pilot_runs,
             screened=self.screened,
         )
         runs = job.control.map(training.run, members, job.settings.n_jobs)
@@ -178,19 +178,21 @@ class AdamRecipe:
         stage = _best_stage(job, outputs)
         curve = [_held_out_loss(job, at_stage) for at_stage in outputs]
         history = replace(runs[0].history, best_iter=marks[stage], validation_epochs=marks, validation_curve=curve)
-        networks = [run.attention.widened(run.networks[stage], features.width) for run in runs]
-        team = Team(self.name, features, networks, history=history)
+        networks = [run.scaling.widened(run.networks[stage], features.width) for run in runs]
+        learner = BaseLearner(self.name, features, networks, history=history)
         is_improving = np.interp(marks[-1] / 2, marks, curve) > IMPROVING * curve[-1]
-        encore = self._enlarged() if is_improving and self.may_grow else None
-        return [Entry(team, outputs[stage], relevance=cache(partial(_relevance, job, team)), encore=encore)]
+        enlarged = self._enlarged() if is_improving and self.may_grow else None
+        return [
+            Candidate(learner, outputs[stage], relevance=cache(partial(_relevance, job, learner)), enlarged=enlarged)
+        ]
 
     def _enlarged(self) -> Self:
         return replace(
             self,
-            hidden=tuple(ENCORE_WIDTH * units for units in self.hidden),
-            ramps=min(ENCORE_WIDTH * self.ramps, max(self.ramps, MOST_ENCORE_RAMPS)),
-            epochs=ENCORE_EPOCHS * self.epochs,
-            rate=self.rate * ENCORE_RATE,
+            hidden=tuple(ENLARGED_WIDTH * units for units in self.hidden),
+            ramps=min(ENLARGED_WIDTH * self.ramps, max(self.ramps, MOST_ENLARGED_RAMPS)),
+            epochs=ENLARGED_EPOCHS * self.epochs,
+            rate=self.rate * ENLARGED_RATE,
         )
 
     def _view(self, job: Job) -> tuple[list[Scaled], list[Curved]]:
@@ -204,7 +206,7 @@ class AdamRecipe:
             return numbers, curved
         return numbers + job.quantiles.ramps(ramps), curved
 
-    def _members(self, job: Job, rivals: list[Entry], features: Features, samples: Samples) -> list[Member]:
+    def _members(self, job: Job, rivals: list[Candidate], features: Features, samples: Samples) -> list[Member]:
         """A member's scales come from the guide's member of the same fold, which had the same rows held out."""
         guides = [rival for rival in rivals if rival.relevance]
         guide = min(guides, key=lambda rival: job.error(rival.outputs), default=None)
@@ -213,11 +215,11 @@ class AdamRecipe:
         for k, fold in enumerate(job.member_folds):
             new = partial(job.new_member, self.name, k, inputs=features.width, activation=self.activation, dtype="f4")
             net = new(hidden=self.hidden)
-            understudy = new(hidden=UNDERSTUDY) if self.rehearsals else net
+            pilot = new(hidden=PILOT_LAYERS) if self.pilot_runs else net
             scales = np.ones(features.width, np.float32)
             if is_guided and guide and guide.relevance:
                 scales = relevance.scales_for(guide.relevance()[k][features.sources] ** self.focus, samples.X)
-            members.append(Member(net, understudy, fold, job.settings.random_state + k, scales))
+            members.append(Member(net, pilot, fold, job.settings.random_state + k, scales))
         return members
 
     def _options(self, job: Job, weights: int, seconds: float | None) -> Options:
@@ -242,17 +244,17 @@ class AdamRecipe:
         )
 
 
-def _descent_is_outclassed(job: Job, rivals: list[Entry]) -> bool:
+def _descent_is_outclassed(job: Job, rivals: list[Candidate]) -> bool:
     solved = [job.error(rival.outputs) for rival in rivals if rival.tuned]
-    descended = [job.error(rival.outputs) for rival in rivals if rival.team.history]
+    descended = [job.error(rival.outputs) for rival in rivals if rival.learner.history]
     return bool(solved and descended) and min(descended) > OUTCLASSED * min(solved)
 
 
-def _relevance(job: Job, team: Team) -> list[Array]:
+def _relevance(job: Job, learner: BaseLearner) -> list[Array]:
     result = []
-    for net, fold in zip(team.networks, job.member_folds, strict=True):
-        X = team.features.of_all(job.raw[fold.train[sample_rows(len(fold.train), relevance.ROWS)]], net.dtype)
-        result.append(relevance.relevance_of_columns(net, X, team.features.sources, len(job.schema.columns)))
+    for net, fold in zip(learner.networks, job.member_folds, strict=True):
+        X = learner.features.of_all(job.raw[fold.train[sample_rows(len(fold.train), relevance.ROWS)]], net.dtype)
+        result.append(relevance.relevance_of_columns(net, X, learner.features.sources, len(job.schema.columns)))
     return result
 
 

@@ -13,8 +13,8 @@ from bpnn.data.splits import Split
 from bpnn.engine.control import Control
 from bpnn.errors import BpnnError
 from bpnn.fitting.calibration import Fit, HeldOut, calibrated
-from bpnn.fitting.ensemble.job import EFFORTS, Entry, Job, shares_of
-from bpnn.fitting.ensemble.learners import TEAMS
+from bpnn.fitting.ensemble.job import EFFORTS, Candidate, Job, shares_of
+from bpnn.fitting.ensemble.learners import LEARNERS
 from bpnn.fitting.extrapolation import Edges
 from bpnn.fitting.rows import learn_targets
 from bpnn.fitting.settings import Settings
@@ -31,20 +31,22 @@ def fit_ensemble(data: Dataset, settings: Settings, control: Control) -> Fit:
     if len(data) < 2:
         raise BpnnError(Message("fit.one_row"))
     job = make_job(data, settings, control)
-    entries = _blended(job, _train_teams(job))
-    predictor = Predictor(job.schema, job.targets, [entry.team for entry in entries])
+    candidates = _blended(job, _train_learners(job))
+    predictor = Predictor(job.schema, job.targets, [candidate.learner for candidate in candidates])
     edges = None
     if job.is_regression:
         shares: Counter[float] = Counter()
-        for entry in entries:
-            shares.update({entry.margin: entry.team.share})
+        for candidate in candidates:
+            shares.update({candidate.margin: candidate.learner.share})
         edges = Edges.of(job.schema, job.raw, job.Y)
         predictor.tail = edges.tail(shares)
-    held = HeldOut(job.raw, job.Y, _unflattered_outputs(job, entries), job.weights, data.groups, data.is_design)
+    held = HeldOut(job.raw, job.Y, _unflattered_outputs(job, candidates), job.weights, data.groups, data.is_design)
     held = held.take(job.held_rows)
     predictor = calibrated(predictor, held, settings.random_state, control, edges)
     notes = [Message("note.interrupted")] if control.stopped else []
-    if job.was_hurried or any(one.team.history and one.team.history.stop_reason == "time_limit" for one in entries):
+    if job.was_hurried or any(
+        one.learner.history and one.learner.history.stop_reason == "time_limit" for one in candidates
+    ):
         notes.append(Message("note.time_limit"))
     return Fit(predictor, data, notes, held_out=held)
 
@@ -81,7 +83,7 @@ def _folds(data: Dataset, settings: Settings) -> list[Split]:
 
 
 def _count_members(rows: int, folds: int, settings: Settings) -> int:
-    """The teams together are many networks, so each needs few, once their held-out rows are enough to judge by."""
+    """The learners together are many networks, so each needs few, once their held-out rows are enough to judge by."""
     if settings.cv is not None or settings.effort == "best":
         return folds
     effort = EFFORTS[settings.effort]
@@ -94,32 +96,32 @@ def _count_members(rows: int, folds: int, settings: Settings) -> int:
     return min(folds, max(FEWEST_MEMBERS, effort.folds - spared))
 
 
-def _train_teams(job: Job) -> list[Entry]:
-    """Even with no time left, teams train until one uses the inputs."""
-    recipes = [recipe for recipe in TEAMS if recipe.suits(job)]
+def _train_learners(job: Job) -> list[Candidate]:
+    """Even with no time left, learners train until one uses the inputs."""
+    recipes = [recipe for recipe in LEARNERS if recipe.suits(job)]
     job.control.plan(job.members * len(recipes))
-    entries: list[Entry] = []
+    candidates: list[Candidate] = []
     for done, recipe in enumerate(recipes):
         with job.control.counting_as(job.members):
-            if job.has_time() or not any(entry.team.uses_inputs for entry in entries):
-                entries += recipe.train(job, rivals=entries, time_share=1 / (len(recipes) - done))
-    return entries
+            if job.has_time() or not any(candidate.learner.uses_inputs for candidate in candidates):
+                candidates += recipe.train(job, rivals=candidates, time_share=1 / (len(recipes) - done))
+    return candidates
 
 
-def _blended(job: Job, entries: list[Entry]) -> list[Entry]:
-    """The entries that earn a share, with it."""
-    shares = shares_of(entries, job)
+def _blended(job: Job, candidates: list[Candidate]) -> list[Candidate]:
+    """The candidates that earn a share, with it."""
+    shares = shares_of(candidates, job)
     return [
-        replace(entry, team=replace(entry.team, share=float(share)))
-        for entry, share in zip(entries, shares, strict=True)
+        replace(candidate, learner=replace(candidate.learner, share=float(share)))
+        for candidate, share in zip(candidates, shares, strict=True)
         if share
     ]
 
 
-def _unflattered_outputs(job: Job, entries: list[Entry]) -> Array:
-    """The blend's held-out outputs. For numbers, the misses grow by as much as tuning on all the rows shrank them."""
-    outputs = np.sum([np.float64(entry.team.share) * entry.outputs for entry in entries], axis=0)
+def _unflattered_outputs(job: Job, candidates: list[Candidate]) -> Array:
+    """The blend's held-out outputs. Numbers' residuals grow by as much as tuning on all the rows shrank them."""
+    outputs = np.sum([np.float64(candidate.learner.share) * candidate.outputs for candidate in candidates], axis=0)
     if not job.is_regression:
         return outputs
-    tuned = len(entries) - 1 + sum(entry.team.share * entry.tuned for entry in entries)
+    tuned = len(candidates) - 1 + sum(candidate.learner.share * candidate.tuned for candidate in candidates)
     return job.Y + (outputs - job.Y) * (1 + tuned / len(job))

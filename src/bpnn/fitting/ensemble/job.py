@@ -19,9 +19,9 @@ from bpnn.fitting.features import MARGIN, Quantiles, count_features, encode_inpu
 from bpnn.fitting.rows import Rows
 from bpnn.fitting.settings import Settings
 from bpnn.fitting.solved import views
-from bpnn.fitting.solved.views import SPECTRUM_MARGIN, Answers, Inputs, find_channels
+from bpnn.fitting.solved.views import SPECTRUM_MARGIN, Inputs, TargetView, find_channels
 from bpnn.predictor.features import Curved, Features, Scaled
-from bpnn.predictor.learner import Team
+from bpnn.predictor.learner import BaseLearner
 from bpnn.threads import thread_count
 
 FIRST_OUTPUT_GAIN = 0.1  # a member starts close to the average
@@ -29,10 +29,10 @@ JUDGED_ROWS = 10_000  # of each fold
 MOST_SOLVED_CELLS = 5_000_000
 MOST_QUADRATICS = 20  # targets; each takes a network of its own, with an output for all of them
 
-CAUTION = 16  # rows' worth of pull towards sharing between equally good teams
+CAUTION = 16  # rows' worth of pull towards sharing between equally good learners
 SMALLEST_SHARE = 0.03
 AVERAGING_GAIN = 0.95  # a held-out row is judged by one member, and a new row by them all
-TUNING_COST = 2  # small until a team has tuned nearly as many numbers as there are rows
+TUNING_COST = 2  # small until a learner has tuned nearly as many numbers as there are rows
 
 
 class Effort(NamedTuple):
@@ -51,20 +51,20 @@ EFFORTS = {
 
 
 @dataclass
-class Entry:
-    """A team, as it enters the blend."""
+class Candidate:
+    """A learner, as it enters the blend."""
 
-    team: Team
+    learner: BaseLearner
     outputs: Array  # for each row, from networks that did not see it
-    margin: float = MARGIN  # of each input's range, by which the team follows it beyond its ends
+    margin: float = MARGIN  # of each input's range, by which the learner follows it beyond its ends
     tuned: int = 0  # how many of its numbers were chosen with all rows in view, which flatters those outputs
-    evidence_cost: float | None = None  # −2 log evidence, which compares among solved teams on the same view
+    likelihood_cost: float | None = None  # −2 log marginal likelihood, to compare solved learners on one view
     relevance: Callable[[], list[Array]] | None = None  # by fold, how much its member leans on each column
-    encore: "Recipe | None" = None  # a larger and longer run, if this one was still improving
+    enlarged: "Recipe | None" = None  # a larger and longer run, if this one was still improving
 
 
 class Recipe(Protocol):
-    """A kind of team: a view of the inputs, a view of the targets, and a way to find networks for them."""
+    """A kind of learner: a view of the inputs, a view of the targets, and a way to find networks for them."""
 
     @property
     def name(self) -> str: ...
@@ -72,13 +72,13 @@ class Recipe(Protocol):
     def suits(self, job: "Job") -> bool:
         """Whether it is worth trying on such a table."""
 
-    def train(self, job: "Job", rivals: list[Entry], time_share: float) -> list[Entry]:
-        """An entry for each view that it tried; none if it saw the `rivals` win. It has that share of the time left."""
+    def train(self, job: "Job", rivals: list[Candidate], time_share: float) -> list[Candidate]:
+        """A candidate for each view; none if it saw the `rivals` win. It has that share of the time left."""
 
 
 @dataclass(kw_only=True)
 class Job(Rows):
-    members: int  # of a team that trains by descent. Each holds out one of the first folds
+    members: int  # of a learner that trains by descent. Each holds out one of the first folds
     settings: Settings
     control: Control
     deadline: float | None = None
@@ -135,7 +135,7 @@ class Job(Rows):
         return views.plain_inputs(self, SPECTRUM_MARGIN)
 
     @cached_property
-    def solved_views(self) -> list[tuple[Inputs, Answers]]:
+    def solved_views(self) -> list[tuple[Inputs, TargetView]]:
         """Plain, then with logged inputs, then with logged targets too. A design's levels are left as spaced."""
         plain = views.plain_answers(self)
         pairs = [(self.plain_inputs, plain)]
@@ -157,7 +157,7 @@ class Job(Rows):
         return True
 
     def seconds_for_a_member(self, time_share: float) -> float | None:
-        """What each member may take, if its team has that share of the time left."""
+        """What each member may take, if its learner has that share of the time left."""
         if self.deadline is None:
             return None
         waves = math.ceil(self.members / thread_count(self.settings.n_jobs))
@@ -170,10 +170,10 @@ class Job(Rows):
         return features, Samples(X, self.Y.astype(dtype), weights.astype(dtype), np.arange(len(self)))
 
     def new_member(
-        self, team: str, member: int, *, inputs: int, hidden: tuple[int, ...], activation: str, dtype: DTypeLike
+        self, learner: str, member: int, *, inputs: int, hidden: tuple[int, ...], activation: str, dtype: DTypeLike
     ) -> Network:
         """A network that begins by predicting about the average of its own training rows."""
-        seed = np.random.default_rng([self.settings.random_state, member, *team.encode()])
+        seed = np.random.default_rng([self.settings.random_state, member, *learner.encode()])
         sizes = (inputs, *hidden, self.targets.width)
         net = Network(sizes, activation, self.targets.output, dtype=dtype, random_state=seed)
         net.coefs[-1][:] *= FIRST_OUTPUT_GAIN
@@ -204,38 +204,38 @@ class Job(Rows):
         return float(self.row_errors(outputs, self.held_rows if rows is None else rows).mean())
 
 
-def shares_of(entries: list[Entry], job: Job) -> Array:
+def shares_of(candidates: list[Candidate], job: Job) -> Array:
     rows = job.held_rows
-    misses = [job.residuals(entry.outputs, rows) * _handicap(entry, job) for entry in entries]
-    return blend(misses, job.relative_weights[rows])
+    residuals = [job.residuals(candidate.outputs, rows) * _handicap(candidate, job) for candidate in candidates]
+    return blend(residuals, job.relative_weights[rows])
 
 
-def _handicap(entry: Entry, job: Job) -> float:
-    """How a team's misses on new rows compare with its held-out ones."""
-    if entry.tuned:
-        return 1 + TUNING_COST * (entry.tuned / len(job)) ** 2
-    return AVERAGING_GAIN if entry.team.uses_inputs else 1.0
+def _handicap(candidate: Candidate, job: Job) -> float:
+    """How a learner's residuals on new rows compare with its held-out ones."""
+    if candidate.tuned:
+        return 1 + TUNING_COST * (candidate.tuned / len(job)) ** 2
+    return AVERAGING_GAIN if candidate.learner.uses_inputs else 1.0
 
 
-def blend(misses: list[Array], weights: Array) -> Array:
-    """Shares that add up to 1 and minimise the blend's squared miss.
+def blend(residuals: list[Array], weights: Array) -> Array:
+    """Shares that add up to 1 and minimise the blend's squared residual.
 
-    With G the products of the teams' misses, that is the least sᵀGs. Its solution is in proportion to
+    With G the products of the learners' residuals, that is the least sᵀGs. Its solution is in proportion to
     the non-negative x with the least xᵀGx − 2 Σ x, which is a least-squares problem.
     """
     from scipy.optimize import nnls
 
-    weighted = np.array(misses, np.float64) * np.sqrt(weights)[:, None]
+    weighted = np.array(residuals, np.float64) * np.sqrt(weights)[:, None]
     gram = np.einsum("aro,bro->ab", weighted, weighted)
     gram += np.diag(gram.diagonal() * CAUTION / len(weights) + 1e-30)
     gram /= gram.diagonal().min()
-    teams = np.arange(len(gram))
+    learners = np.arange(len(gram))
     while True:
-        factor = np.linalg.cholesky(gram[np.ix_(teams, teams)])
-        pulls = nnls(factor.T, np.linalg.solve(factor, np.ones(len(teams))))[0]
+        factor = np.linalg.cholesky(gram[np.ix_(learners, learners)])
+        pulls = nnls(factor.T, np.linalg.solve(factor, np.ones(len(learners))))[0]
         if pulls.min() >= SMALLEST_SHARE * pulls.sum():
             break
-        teams = np.delete(teams, pulls.argmin())
+        learners = np.delete(learners, pulls.argmin())
     shares = np.zeros(len(gram))
-    shares[teams] = pulls / pulls.sum()
+    shares[learners] = pulls / pulls.sum()
     return shares

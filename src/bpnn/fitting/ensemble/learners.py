@@ -16,17 +16,17 @@ from bpnn.engine.objective import Samples
 from bpnn.engine.options import Options
 from bpnn.engine.train import train_samples
 from bpnn.fitting.ensemble.descent import AdamRecipe
-from bpnn.fitting.ensemble.job import Entry, Job, Recipe, shares_of
-from bpnn.fitting.solved.covariance import MOST_RANKED, Family, most_evident
+from bpnn.fitting.ensemble.job import Candidate, Job, Recipe, shares_of
+from bpnn.fitting.solved.covariance import MOST_RANKED, Family, most_likely
 from bpnn.fitting.solved.linear import solve_ridge
-from bpnn.fitting.solved.solution import Solver, solve_team
+from bpnn.fitting.solved.solution import Solver, solve_learner
 from bpnn.fitting.solved.units import distinct_sample, solve_units
-from bpnn.fitting.solved.views import Answers, Filter, Inputs, by_noise, components, filtered, plain_answers
+from bpnn.fitting.solved.views import Filter, Inputs, TargetView, by_noise, components, filtered, plain_answers
 from bpnn.predictor.features import Features
-from bpnn.predictor.learner import Team
+from bpnn.predictor.learner import BaseLearner
 from bpnn.threads import one_blas_thread
 
-FEWEST_INPUTS = 12  # on fewer, the quadratic team finds a line if there is one
+FEWEST_INPUTS = 12  # on fewer, the quadratic learner finds a line if there is one
 FILTERS = {
     "smoothed": Filter(width=1 / 200, differences=0),
     "slopes": Filter(width=1 / 80, differences=1),
@@ -41,7 +41,7 @@ MOST_GAUSSIAN_INPUTS = 200  # beyond which it takes their components
 COMPONENTS = 20
 TRIAL_ROWS = 120
 SLOPES = Filter(width=1 / 160, differences=1)
-DECISIVE = 16  # in −2 log evidence: the lead over the quadratic that a designed experiment must show
+DECISIVE = 16  # in −2 log marginal likelihood: the lead over the quadratic that a designed experiment must show
 
 SHALLOW = AdamRecipe(
     name="shallow",
@@ -64,7 +64,7 @@ RAMPS = AdamRecipe(
     hidden=(48, 48, 32),
     activation="relu",
     ramps=40,
-    rehearsals=3,
+    pilot_runs=3,
     epochs=96,
     rate=0.02,
     decay=0.04,
@@ -107,13 +107,15 @@ FEWEST_UNITS = 3
 CLOSE = 1.15  # times the best rival's error on the first fold, up to which the other folds are trained
 FAR_AHEAD = 0.6  # likewise, under which larger networks are worth their time
 
-FEWEST_ROWS = 200  # with fewer, one more team to choose from costs more than it gains
+FEWEST_ROWS = 200  # with fewer, one more learner to choose from costs more than it gains
 LEADING = 0.25  # of the blend
 
 
-def solved_entry(name: str, solver: Solver, inputs: Inputs, answers: Answers, job: Job) -> Entry:
-    solved = solve_team(name, solver, inputs, answers, job)
-    return Entry(solved.team, solved.outputs, margin=inputs.margin, tuned=solved.tuned, evidence_cost=solved.cost)
+def solved_candidate(name: str, solver: Solver, inputs: Inputs, answers: TargetView, job: Job) -> Candidate:
+    solved = solve_learner(name, solver, inputs, answers, job)
+    return Candidate(
+        solved.learner, solved.outputs, margin=inputs.margin, tuned=solved.tuned, likelihood_cost=solved.cost
+    )
 
 
 class Mean:
@@ -122,7 +124,7 @@ class Mean:
     def suits(self, job: Job) -> bool:
         return not job.is_designed  # its quadratic shrinks to the average by itself, if it must
 
-    def train(self, job: Job, rivals: list[Entry], time_share: float) -> list[Entry]:
+    def train(self, job: Job, rivals: list[Candidate], time_share: float) -> list[Candidate]:
         networks = []
         outputs = []
         for member, fold in enumerate(job.member_folds):
@@ -130,7 +132,7 @@ class Mean:
             net.coefs[0][:] = 0
             networks.append(net)
             outputs.append(net.predict(np.zeros((len(fold.held), 1)), 1))
-        return [Entry(Team(self.name, Features.nothing(job.schema), networks), job.pool_members(outputs))]
+        return [Candidate(BaseLearner(self.name, Features.nothing(job.schema), networks), job.pool_members(outputs))]
 
 
 MEAN = Mean()
@@ -143,13 +145,13 @@ class Linear:
         is_needed = job.width >= FEWEST_INPUTS or not job.takes_quadratics
         return is_needed and job.can_be_solved and not job.is_designed
 
-    def train(self, job: Job, rivals: list[Entry], time_share: float) -> list[Entry]:
+    def train(self, job: Job, rivals: list[Candidate], time_share: float) -> list[Candidate]:
         inputs = job.spectrum_inputs if job.channels else job.plain_inputs
         views = {self.name: inputs}
         if job.channels:
             views["quiet"] = by_noise(inputs, job.channels)
             views |= {name: filtered(inputs, job.channels, way) for name, way in FILTERS.items()}
-        return [solved_entry(name, solve_ridge, view, plain_answers(job), job) for name, view in views.items()]
+        return [solved_candidate(name, solve_ridge, view, plain_answers(job), job) for name, view in views.items()]
 
 
 LINEAR = Linear()
@@ -162,12 +164,12 @@ class Quadratic:
         if job.is_designed:
             return job.can_be_solved
         is_small = len(job) <= job.effort.rows_for_all_views and job.width <= MOST_QUADRATIC_INPUTS
-        return job.takes_quadratics and is_small  # the Gaussian team has a quadratic too, which more rows bring out
+        return job.takes_quadratics and is_small  # the Gaussian learner has a quadratic too, which more rows bring out
 
-    def train(self, job: Job, rivals: list[Entry], time_share: float) -> list[Entry]:
+    def train(self, job: Job, rivals: list[Candidate], time_share: float) -> list[Candidate]:
         """Never for logged targets: beyond the data, the exponential of a quadratic soars."""
         views = [(inputs, answers) for inputs, answers in job.solved_views if answers.link is None]
-        return [solved_entry(self.name, partial(solve_units, FAMILY), *view, job) for view in views]
+        return [solved_candidate(self.name, partial(solve_units, FAMILY), *view, job) for view in views]
 
 
 QUADRATIC = Quadratic()
@@ -179,43 +181,43 @@ class Gaussian:
     def suits(self, job: Job) -> bool:
         return job.can_be_solved
 
-    def train(self, job: Job, rivals: list[Entry], time_share: float) -> list[Entry]:
-        entries = [self._solve(inputs, answers, job) for inputs, answers in _views(job) if job.has_time()]
+    def train(self, job: Job, rivals: list[Candidate], time_share: float) -> list[Candidate]:
+        candidates = [self._solve(inputs, answers, job) for inputs, answers in _views(job) if job.has_time()]
         if not job.is_designed:
-            return entries
-        best_so_far = min(rival.evidence_cost for rival in rivals if rival.evidence_cost is not None)
-        return [entry for entry in entries if (entry.evidence_cost or 0) < best_so_far - DECISIVE]
+            return candidates
+        best_so_far = min(rival.likelihood_cost for rival in rivals if rival.likelihood_cost is not None)
+        return [candidate for candidate in candidates if (candidate.likelihood_cost or 0) < best_so_far - DECISIVE]
 
-    def _solve(self, inputs: Inputs, answers: Answers, job: Job) -> Entry:
+    def _solve(self, inputs: Inputs, answers: TargetView, job: Job) -> Candidate:
         family = Family(
             sharpnesses=SHARPNESSES,
             degree=2 if job.takes_quadratics else 0,
             ranks_inputs=job.is_regression and inputs.X.shape[1] <= MOST_RANKED,
         )
-        return solved_entry(self.name, partial(solve_units, family), inputs, answers, job)
+        return solved_candidate(self.name, partial(solve_units, family), inputs, answers, job)
 
 
-def _views(job: Job) -> list[tuple[Inputs, Answers]]:
+def _views(job: Job) -> list[tuple[Inputs, TargetView]]:
     if job.channels:
         spectra = (job.spectrum_inputs, filtered(job.spectrum_inputs, job.channels, SLOPES))
         return [(components(view, min(COMPONENTS, len(job) // 2)), plain_answers(job)) for view in spectra]
     if job.width > MOST_GAUSSIAN_INPUTS:
         return [(components(job.plain_inputs, min(COMPONENTS, len(job) // 2)), plain_answers(job))]
     if len(job) > job.effort.rows_for_all_views and len(job.solved_views) > 1:
-        return [_most_evident_view(job)]
+        return [_most_likely_view(job)]
     return job.solved_views
 
 
-def _most_evident_view(job: Job) -> tuple[Inputs, Answers]:
+def _most_likely_view(job: Job) -> tuple[Inputs, TargetView]:
     """By a quick trial on a sample, of the targets that were measured most often."""
     rows, targets = max(measured_together(job.Y), key=lambda pattern: len(pattern.rows))
     sample = rows[distinct_sample(job.plain_inputs.X[rows], job.Y[np.ix_(rows, targets)], TRIAL_ROWS)]
     cells = np.ix_(sample, targets)
     family = Family(sharpnesses=(1,), degree=1, ranks_inputs=job.is_regression and job.width <= MOST_RANKED)
 
-    def cost(view: tuple[Inputs, Answers]) -> float:
+    def cost(view: tuple[Inputs, TargetView]) -> float:
         inputs, answers = view
-        covariance = most_evident(family, inputs.X[sample], answers.Z[cells], job.relative_weights[sample])
+        covariance = most_likely(family, inputs.X[sample], answers.Z[cells], job.relative_weights[sample])
         stretch = 0.0 if answers.log_slopes is None else float(answers.log_slopes[cells].sum())
         return covariance.cost + 2 * stretch
 
@@ -251,7 +253,7 @@ USUAL = _Size(units=20, weights=250, epochs=100)
 LARGE = _Size(units=32, weights=400, epochs=200)
 
 
-class _Member(NamedTuple):
+class _TrainedMember(NamedTuple):
     net: Network
     outputs: Array  # for its held-out rows
     history: History
@@ -261,16 +263,16 @@ class Bayes:
     name = "bayes"
 
     def suits(self, job: Job) -> bool:
-        if job.can_be_solved:  # the Gaussian team does this job better
+        if job.can_be_solved:  # the Gaussian learner does this job better
             return False
         return USUAL.units_for(job) >= FEWEST_UNITS and job.Y.shape[1] <= MOST_OUTPUTS
 
-    def train(self, job: Job, rivals: list[Entry], time_share: float) -> list[Entry]:
+    def train(self, job: Job, rivals: list[Candidate], time_share: float) -> list[Candidate]:
         """Its steps are costly, so it must first come close on one fold."""
         features, samples = job.encode(job.quantiles.robust(reach=6), [], np.float64)
         everyone = range(job.members)
         members = self._train(job, samples, USUAL, everyone[:1], time_share)
-        best_rival = min((entry.outputs for entry in rivals), key=job.error)
+        best_rival = min((candidate.outputs for candidate in rivals), key=job.error)
         rows = job.member_folds[0].held
         ratio = job.error(job.pool_members([members[0].outputs]), rows) / max(job.error(best_rival, rows), 1e-30)
         if ratio > CLOSE:
@@ -279,10 +281,12 @@ class Bayes:
             members = self._train(job, samples, LARGE, everyone, time_share)
         else:
             members += self._train(job, samples, USUAL, everyone[1:], time_share)
-        team = Team(self.name, features, [member.net for member in members], history=members[0].history)
-        return [Entry(team, job.pool_members([member.outputs for member in members]))]
+        learner = BaseLearner(self.name, features, [member.net for member in members], history=members[0].history)
+        return [Candidate(learner, job.pool_members([member.outputs for member in members]))]
 
-    def _train(self, job: Job, samples: Samples, size: _Size, members: range, time_share: float) -> list[_Member]:
+    def _train(
+        self, job: Job, samples: Samples, size: _Size, members: range, time_share: float
+    ) -> list[_TrainedMember]:
         seconds = job.seconds_for_a_member(time_share)
         options = Options(solver="br", loss=job.loss, max_iter=size.epochs, patience=15, time_limit=seconds, n_jobs=1)
         hidden = (size.units_for(job),)
@@ -295,34 +299,47 @@ class Bayes:
         return job.control.map(partial(_train_member, samples, options), tasks, job.settings.n_jobs)
 
 
-def _train_member(samples: Samples, options: Options, task: tuple[Network, Split], control: Control) -> _Member:
+def _train_member(samples: Samples, options: Options, task: tuple[Network, Split], control: Control) -> _TrainedMember:
     start, fold = task
     net = start.copy()
     history = train_samples(net, samples.only(fold.train), samples.only(fold.held[:MOST_RESIDUALS]), options, control)
     net.forget_solver_state()
-    return _Member(net, net.predict(samples.X[fold.held], 1), history)
+    return _TrainedMember(net, net.predict(samples.X[fold.held], 1), history)
 
 
 BAYES = Bayes()
 
 
-class Encore:
-    name = "encore"
+class Enlarged:
+    name = "enlarged"
 
     def suits(self, job: Job) -> bool:
         return len(job) >= FEWEST_ROWS and not job.is_designed
 
-    def train(self, job: Job, rivals: list[Entry], time_share: float) -> list[Entry]:
+    def train(self, job: Job, rivals: list[Candidate], time_share: float) -> list[Candidate]:
         shares = zip(rivals, shares_of(rivals, job), strict=True)
-        recipes = [rival.encore for rival, share in shares if rival.encore and share >= LEADING]
-        entries: list[Entry] = []
+        recipes = [rival.enlarged for rival, share in shares if rival.enlarged and share >= LEADING]
+        candidates: list[Candidate] = []
         for done, recipe in enumerate(recipes):
             if job.has_time():
-                entries += recipe.train(job, rivals + entries, time_share / (len(recipes) - done))
-        return entries
+                candidates += recipe.train(job, rivals + candidates, time_share / (len(recipes) - done))
+        return candidates
 
 
-ENCORE = Encore()
+ENLARGED = Enlarged()
 
 
-TEAMS: list[Recipe] = [MEAN, LINEAR, QUADRATIC, SHALLOW, GAUSSIAN, SMOOTH, RAMPS, WAVES, WIDE, SCREENED, BAYES, ENCORE]
+LEARNERS: list[Recipe] = [
+    MEAN,
+    LINEAR,
+    QUADRATIC,
+    SHALLOW,
+    GAUSSIAN,
+    SMOOTH,
+    RAMPS,
+    WAVES,
+    WIDE,
+    SCREENED,
+    BAYES,
+    ENLARGED,
+]

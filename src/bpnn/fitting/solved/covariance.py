@@ -1,4 +1,4 @@
-"""How alike two rows' targets are, as a sum of Gaussian bumps, a line and a quadratic, chosen by the evidence.
+"""How alike two rows' targets are: a sum of Gaussian bumps, a line and a quadratic, fitted by marginal likelihood.
 
 This is the prior of a Gaussian process (Rasmussen and Williams 2006, chapter 5). Each term is also
 a layer of units, which `units.py` builds.
@@ -35,11 +35,16 @@ class Covariance(NamedTuple):
     dome: float
     noise: float
     precisions: Array  # for each input, the inverse of its squared length scale
-    cost: float = 0.0  # −2 log evidence, but for a constant
+    cost: float = 0.0  # −2 log marginal likelihood, but for a constant
 
     def stretch(self, X: Array) -> Array:
         """The rows in coordinates in which the broadest bump is exp(−½ |u − u′|²)."""
         return X * np.sqrt(self.precisions)
+
+    def bumps(self, distances: Array) -> list[Array]:
+        """Each Gaussian term, for the squared distances between stretched rows."""
+        heights = zip(self.bump_variances, self.sharpnesses, strict=True)
+        return [variance * np.exp(-0.5 * sharpness * distances) for variance, sharpness in heights]
 
     def products(self, U: Array) -> Array:
         """Of stretched rows, scaled to about 1 for a row with itself."""
@@ -70,18 +75,18 @@ def inverse_and_log_determinant(K: Array) -> tuple[Array, float]:
     return lower.T + lower, log_determinant
 
 
-def most_evident(family: Family, X: Array, Z: Array, weights: Array) -> Covariance:
+def most_likely(family: Family, X: Array, Z: Array, weights: Array) -> Covariance:
     """The family's covariance under which the targets Z are likeliest. All their columns share it."""
     from scipy.optimize import minimize
 
-    evidence = _Evidence(family, X, Z, weights)
-    bounds = [LOG_LIMITS] * len(evidence.start)
+    likelihood = _MarginalLikelihood(family, X, Z, weights)
+    bounds = [LOG_LIMITS] * len(likelihood.start)
     options = {"maxiter": MOST_STEPS, "ftol": 1e-5}
-    best = minimize(evidence.cost, evidence.start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-    return evidence.covariance(best.x)._replace(cost=float(best.fun))
+    best = minimize(likelihood.cost, likelihood.start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    return likelihood.covariance(best.x)._replace(cost=float(best.fun))
 
 
-class _Evidence:
+class _MarginalLikelihood:
     """A function of logarithms: of each term's variance, the noise, a common precision, and each input's own factor.
 
     A weak pull towards the start keeps a few rows from driving any of them to an extreme.
@@ -117,8 +122,7 @@ class _Evidence:
         U = covariance.stretch(self.X)
         distances = squared_distances(U, U)
         products = covariance.products(U)
-        heights = zip(covariance.bump_variances, covariance.sharpnesses, strict=True)
-        bumps = [variance * np.exp(-0.5 * sharpness * distances) for variance, sharpness in heights]
+        bumps = covariance.bumps(distances)
         powers = [variance * products**power for power, variance in enumerate(covariance.polynomial_variances, 1)]
         noise = covariance.noise / self.weights
         K = sum([*bumps, *powers], np.diag(noise) + covariance.fixed_terms(products))

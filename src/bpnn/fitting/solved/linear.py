@@ -30,12 +30,14 @@ class _Path(NamedTuple):
     gains: Array  # (penalties, components, outputs): the coefficients, along the components
 
     @classmethod
-    def of(cls, X: Array, Z: Array, weights: Array) -> "_Path":
+    def of(cls, X: Array, Z: Array, weights: Array, penalty: float | None = None) -> "_Path":
+        """For one penalty, or else for all the `PENALTIES`."""
         x_mean = np.average(X, axis=0, weights=weights)
         z_mean = np.average(Z, axis=0, weights=weights)
         roots = np.sqrt(weights)[:, None]
         left, sizes, right = np.linalg.svd(roots * (X - x_mean), full_matrices=False)
-        damped = sizes**2 + PENALTIES[:, None] * (np.mean(sizes**2) or 1.0)
+        penalties = PENALTIES * (np.mean(sizes**2) or 1.0) if penalty is None else np.array([penalty])
+        damped = sizes**2 + penalties[:, None]
         gains = (sizes / damped)[:, :, None] * (left.T @ (roots * (Z - z_mean)))
         return cls(x_mean, z_mean, left, right, sizes**2 / damped, gains)
 
@@ -48,7 +50,7 @@ def solve_ridge(inputs: Inputs, Z: Array, rows: Rows) -> Solution:
     X = inputs.X
     weights = rows.relative_weights
     path = _Path.of(X, Z, weights)
-    if rows.are_independent:  # leaving a row out scales its miss by 1 / (1 − its leverage)
+    if rows.are_independent:  # leaving a row out scales its residual by 1 / (1 − its leverage)
         leverages = np.square(path.left) @ path.kept.T + weights[:, None] / weights.sum()
         held_out = Z[:, None] - (Z[:, None] - path.predict(X)) / np.maximum(1 - leverages, 1e-12)[:, :, None]
     else:
@@ -56,11 +58,11 @@ def solve_ridge(inputs: Inputs, Z: Array, rows: Rows) -> Solution:
         held_out = rows.pool(by_fold)
 
     errors = np.einsum("r,rpo->p", rows.judging_weights, np.square(held_out - Z[:, None])) + 1e-300
-    trust = (errors.min() / errors) ** (np.count_nonzero(rows.is_judged) / 2)  # the likelihood of each penalty's misses
-    trust /= trust.sum()
-    coefs = path.right.T @ np.tensordot(trust, path.gains, 1)
+    likelihoods = (errors.min() / errors) ** (np.count_nonzero(rows.is_judged) / 2)
+    likelihoods /= likelihoods.sum()
+    coefs = path.right.T @ np.tensordot(likelihoods, path.gains, 1)
     layer = inputs.first_layer(coefs, path.z_mean - path.x_mean @ coefs)
-    return Solution([Layers([layer])], np.einsum("p,rpo->ro", trust, held_out), tuned=1)
+    return Solution([Layers([layer])], np.einsum("p,rpo->ro", likelihoods, held_out), tuned=1)
 
 
 class Line(NamedTuple):
@@ -76,13 +78,8 @@ def _through_means(coefs: Array, X: Array, Y: Array) -> Line:
 
 
 def ridge(X: Array, Y: Array, penalty: float) -> Line:
-    """Solved among the columns or among the rows, whichever are fewer."""
-    A = X - X.mean(axis=0)
-    B = Y - Y.mean(axis=0)
-    damping = penalty * np.eye(min(A.shape))
-    if len(A) < A.shape[1]:
-        return _through_means(A.T @ np.linalg.solve(A @ A.T + damping, B), X, Y)
-    return _through_means(np.linalg.solve(A.T @ A + damping, A.T @ B), X, Y)
+    path = _Path.of(X, Y, np.ones(len(X)), penalty)
+    return _through_means(path.right.T @ path.gains[0], X, Y)
 
 
 def partial_least_squares(X: Array, Y: Array, folds: list[Split]) -> Line:

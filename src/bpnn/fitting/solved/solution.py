@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from bpnn.arrays import Array
-from bpnn.data.dataset import Pattern, measured_together
+from bpnn.data.dataset import GapPattern, measured_together
 from bpnn.engine.network import Network
 from bpnn.fitting.rows import Rows
-from bpnn.fitting.solved.views import Answers, Inputs
-from bpnn.predictor.learner import Team
+from bpnn.fitting.solved.views import Inputs, TargetView
+from bpnn.predictor.learner import BaseLearner
 from bpnn.threads import one_blas_thread
 
 
@@ -26,7 +26,7 @@ class Layers(NamedTuple):
 class Solution:
     networks: list[Layers]  # whose outputs add up
     held_out: Array  # for each row, the outputs of a fit that did not see it
-    cost: float = 0.0  # −2 log evidence, if it is known
+    cost: float = 0.0  # −2 log marginal likelihood, if it is known
     tuned: int = 0  # how many numbers were chosen with all rows in view
 
 
@@ -37,13 +37,13 @@ BIAS_PULL = 0.3
 
 
 class Solved(NamedTuple):
-    team: Team
+    learner: BaseLearner
     outputs: Array  # held out
     cost: float
     tuned: int
 
 
-def solve_team(name: str, solver: Solver, inputs: Inputs, answers: Answers, rows: Rows) -> Solved:
+def solve_learner(name: str, solver: Solver, inputs: Inputs, answers: TargetView, rows: Rows) -> Solved:
     with one_blas_thread():
         solution = _solve_each_target(solver, inputs, answers.Z, rows)
     outputs = solution.held_out
@@ -55,9 +55,9 @@ def solve_team(name: str, solver: Solver, inputs: Inputs, answers: Answers, rows
         outputs = _to_probabilities(solution, rows)
     networks = []
     for layers in solution.networks:
-        layers.matrices[-1] *= len(solution.networks)  # a team averages its networks, and these add up
+        layers.matrices[-1] *= len(solution.networks)  # a learner averages its networks, and these add up
         networks.append(Network.from_layers(layers.matrices, [*layers.hidden_activations, rows.targets.output]))
-    return Solved(Team(name, inputs.features, networks, link=link), outputs, solution.cost, solution.tuned)
+    return Solved(BaseLearner(name, inputs.features, networks, link=link), outputs, solution.cost, solution.tuned)
 
 
 def _solve_each_target(solver: Solver, inputs: Inputs, Z: Array, rows: Rows) -> Solution:
@@ -68,7 +68,7 @@ def _solve_each_target(solver: Solver, inputs: Inputs, Z: Array, rows: Rows) -> 
     count = Z.shape[1]
     patterns = measured_together(Z)
     if rows.is_regression and count <= MOST_SEPARATE_TARGETS:
-        patterns = [Pattern(known, one) for known, targets in patterns for one in targets[:, None]]
+        patterns = [GapPattern(known, one) for known, targets in patterns for one in targets[:, None]]
     if len(patterns) == 1:
         return solver(inputs, Z, rows)
     whole = Solution([], held_out=np.zeros(Z.shape))

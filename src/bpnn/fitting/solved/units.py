@@ -16,12 +16,12 @@ from bpnn.fitting.solved.covariance import (
     Covariance,
     Family,
     inverse_and_log_determinant,
-    most_evident,
+    most_likely,
 )
 from bpnn.fitting.solved.solution import Layers, Solution
 from bpnn.fitting.solved.views import Inputs
 
-EVIDENCE_ROWS = 300  # the covariance is chosen on so many, since each step costs their cube
+LIKELIHOOD_ROWS = 300  # the covariance is chosen on so many, since each step costs their cube
 CENTRES_A_ROW = 2
 MOST_CENTRES = 600
 NEIGHBOURS = 6
@@ -36,8 +36,8 @@ def solve_units(family: Family, inputs: Inputs, Z: Array, rows: Rows) -> Solutio
     level = np.average(Z, axis=0, weights=weights)
     spread = np.sqrt(np.mean(np.square(Z - level))) or 1.0
     standard = (Z - level) / spread
-    sample = distinct_sample(X, Z, EVIDENCE_ROWS)
-    covariance = most_evident(family, X[sample], standard[sample], weights[sample])
+    sample = distinct_sample(X, Z, LIKELIHOOD_ROWS)
+    covariance = most_likely(family, X[sample], standard[sample], weights[sample])
 
     U = covariance.stretch(X)
     layers = _bump_layers(covariance, U)
@@ -47,7 +47,7 @@ def solve_units(family: Family, inputs: Inputs, Z: Array, rows: Rows) -> Solutio
     K[np.diag_indices(len(K))] += covariance.noise / weights + np.maximum(unexpressed, 0)
     inverse, _ = inverse_and_log_determinant(K)
     alphas = inverse @ standard
-    held_out = standard - _held_out_misses(inverse, alphas, rows)
+    held_out = standard - _held_out_residuals(inverse, alphas, rows)
 
     alphas *= spread
     constant = level + LEVEL_VARIANCE * alphas.sum(axis=0)
@@ -59,21 +59,21 @@ def solve_units(family: Family, inputs: Inputs, Z: Array, rows: Rows) -> Solutio
 
 
 def distinct_sample(X: Array, Z: Array, most: int) -> Array:
-    """Rows to weigh the evidence on. A row and its exact copy would be evidence of no noise at all."""
+    """Rows to maximise the marginal likelihood on. A row and its exact copy would suggest no noise at all."""
     distinct = np.sort(np.unique(np.hstack([X, Z]), axis=0, return_index=True)[1])
     return distinct[sample_rows(len(distinct), most)]
 
 
-def _held_out_misses(inverse: Array, alphas: Array, rows: Rows) -> Array:
+def _held_out_residuals(inverse: Array, alphas: Array, rows: Rows) -> Array:
     """Left out together, the rows h would be missed by ((K⁻¹)ₕₕ)⁻¹ αₕ, so nothing is fitted again."""
     if rows.are_independent:
         return alphas / inverse.diagonal()[:, None]
     by_fold = []
     for train, held in rows.folds:
         unseen = np.setdiff1d(np.arange(len(rows)), train)
-        misses = np.zeros_like(alphas)
-        misses[unseen] = np.linalg.solve(inverse[np.ix_(unseen, unseen)], alphas[unseen])
-        by_fold.append(misses[held])
+        residuals = np.zeros_like(alphas)
+        residuals[unseen] = np.linalg.solve(inverse[np.ix_(unseen, unseen)], alphas[unseen])
+        by_fold.append(residuals[held])
     return rows.pool(by_fold)
 
 

@@ -20,7 +20,7 @@ from bpnn.threads import one_blas_thread
 MARGIN = 0.25  # of a column's range, by which these networks follow it beyond its ends
 LEAST_RATIO = 1.2  # of a column's ends; over a narrower range, its logarithm is all but a straight line
 LOWEST_LOGGED = 1 / 3  # of a column's lowest value
-# The exponential of a miss can be huge, so a logged target stays within these multiples of its extremes.
+# The exponential of a residual can be huge, so a logged target stays within these multiples of its extremes.
 LOWEST_TARGET = 1 / 3
 HIGHEST_TARGET = 1.5
 
@@ -103,19 +103,19 @@ def _logarithms(rows: Rows, logged: list[int]) -> Curved:
 
 
 @dataclass
-class Answers:
+class TargetView:
     """What a network learns, and the way from there to the model's own outputs if they differ."""
 
     Z: Array
     link: Link | None = None
-    log_slopes: Array | None = None  # log ∂Y/∂Z, which makes the evidence for Z comparable with that for the model's Y
+    log_slopes: Array | None = None  # log ∂Y/∂Z, which makes the likelihood of Z comparable with that of Y
 
 
-def plain_answers(rows: Rows) -> Answers:
-    return Answers(rows.Y.astype(np.float64))
+def plain_answers(rows: Rows) -> TargetView:
+    return TargetView(rows.Y.astype(np.float64))
 
 
-def logged_answers(rows: Rows) -> Answers | None:
+def logged_answers(rows: Rows) -> TargetView | None:
     """None unless the targets are positive numbers that the model takes as they are."""
     link = rows.targets.link
     if not rows.is_regression or link.bends:
@@ -135,7 +135,7 @@ def logged_answers(rows: Rows) -> Answers | None:
             for k, scale in enumerate(link.scale.tolist())
         ],
     )
-    return Answers((logs - back.center) / back.scale, back, log_slopes=logs + np.log(back.scale / link.scale))
+    return TargetView((logs - back.center) / back.scale, back, log_slopes=logs + np.log(back.scale / link.scale))
 
 
 class Filter(NamedTuple):

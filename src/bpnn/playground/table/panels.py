@@ -23,9 +23,9 @@ from bpnn.export import FORMATS
 from bpnn.export.lowering import lower
 from bpnn.messages import Language, Message
 from bpnn.model import Model
-from bpnn.playground.table.results import Download, PageLanguage, Panel
+from bpnn.playground.table.results import Download, PageLanguage, ResultPanel
 from bpnn.playground.table.uploads import Json, filled_in, hints_of
-from bpnn.playground.table.workbench import Run, Workbench
+from bpnn.playground.table.workbench import TrainingRun, Workbench
 from bpnn.predictor.intervals import USUAL_COVERAGE
 from bpnn.report.blocks import Block, Paragraph, Tabular
 from bpnn.report.text import figures
@@ -118,29 +118,29 @@ def _numbers(model: Model, raw: Array) -> list[Json]:
     return answers
 
 
-def predict(bench: Workbench, asked: Json, _control: Control) -> Panel:
+def predict(bench: Workbench, asked: Json, _control: Control) -> ResultPanel:
     model = bench.run(asked).model
     upload = bench.file(asked["file"])
     table = upload.read(model.hints(hints_of(asked)))
     predictions = Predictions(table, model.predictions(table), upload.name)
-    return Panel(f"{upload.stem}_predicted", predictions, is_excerpt=True)
+    return ResultPanel(f"{upload.stem}_predicted", predictions, is_excerpt=True)
 
 
-def score(bench: Workbench, asked: Json, _control: Control) -> Panel:
+def score(bench: Workbench, asked: Json, _control: Control) -> ResultPanel:
     model = bench.run(asked).model
     upload = bench.file(asked["file"])
     with TemporaryDirectory() as folder:
         path = Path(folder, "rows")
         path.write_bytes(upload.content)
         table = model.read_samples(path, hints_of(asked))
-    return Panel(f"{upload.stem}_checkup", model.score(table), partial(_cautions, table.notes))
+    return ResultPanel(f"{upload.stem}_checkup", model.score(table), partial(_cautions, table.notes))
 
 
 def _cautions(notes: list[Message], say: Language) -> list[Block]:
     return [Paragraph(say.show(note), "warning") for note in notes]
 
 
-def explain(bench: Workbench, asked: Json, _control: Control) -> Panel:
+def explain(bench: Workbench, asked: Json, _control: Control) -> ResultPanel:
     """Of the typed `values`, of one `row` of the table, or else of many."""
     run = bench.run(asked)
     rows = typed_row(asked["values"]) if "values" in asked else _own_rows(run, asked.get("row"))
@@ -151,17 +151,17 @@ def explain(bench: Workbench, asked: Json, _control: Control) -> Panel:
         cells = [rows.cells[name] for name in run.model.inputs]
         opening.append(Tabular.of_frame(pl.DataFrame([*predicted, *cells])))
     explanation.own_rows = rows
-    return Panel(f"{run.upload.stem}_why", explanation, lambda _: opening)
+    return ResultPanel(f"{run.upload.stem}_why", explanation, lambda _: opening)
 
 
-def rank_inputs(bench: Workbench, asked: Json, _control: Control) -> Panel:
+def rank_inputs(bench: Workbench, asked: Json, _control: Control) -> ResultPanel:
     """Permutation needs rows that the model has not seen, and is in the report."""
     run = bench.run(asked)
     ranks = run.model.importance()
-    return Panel(f"{run.upload.stem}_importance", ranks)
+    return ResultPanel(f"{run.upload.stem}_importance", ranks)
 
 
-def _own_rows(run: Run, number: int | None) -> Table:
+def _own_rows(run: TrainingRun, number: int | None) -> Table:
     table = run.table
     height = table.frame.height
     if number is not None and not 1 <= number <= height:
@@ -183,16 +183,16 @@ class _SearchForm(msgspec.Struct, forbid_unknown_fields=True):
     continuous: list[str] = []
 
 
-def optimize(bench: Workbench, asked: Json, _control: Control) -> Panel:
+def optimize(bench: Workbench, asked: Json, _control: Control) -> ResultPanel:
     run = bench.run(asked)
     best = run.model.optimize(**_arguments(asked), explore=bool(asked.get("explore")), data=run.table)
-    return Panel(f"{run.upload.stem}_best", best)
+    return ResultPanel(f"{run.upload.stem}_best", best)
 
 
-def suggest(bench: Workbench, asked: Json, _control: Control) -> Panel:
+def suggest(bench: Workbench, asked: Json, _control: Control) -> ResultPanel:
     run = bench.run(asked)
     plan = run.model.suggest(run.table, **_arguments(asked), count=asked["count"])
-    return Panel(f"{run.upload.stem}_next", plan)
+    return ResultPanel(f"{run.upload.stem}_next", plan)
 
 
 def _arguments(asked: Json) -> Json:
@@ -205,13 +205,13 @@ def _quoted(name: str) -> str:
     return f"`{name}`" if is_a_number(name) else name
 
 
-def compare(bench: Workbench, asked: Json, control: Control) -> Panel:
+def compare(bench: Workbench, asked: Json, control: Control) -> ResultPanel:
     from bpnn.studies.compare.compare import Entries, run_comparison
 
     run = bench.run(asked)
     entries = Entries(models=METHODS, losses=[], solvers=[], inits=[], starts=None)
     board = run_comparison(run.table, run.request, entries, control)
-    return Panel(f"{run.upload.stem}_compare", board)
+    return ResultPanel(f"{run.upload.stem}_compare", board)
 
 
 class _ForecastForm(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -226,7 +226,7 @@ class _ForecastForm(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=Tr
     log: bool = False
 
 
-def forecast(bench: Workbench, asked: Json, _control: Control) -> Panel:
+def forecast(bench: Workbench, asked: Json, _control: Control) -> ResultPanel:
     import bpnn.studies.forecast.forecast as study
 
     upload = bench.file(asked["file"])
@@ -235,7 +235,7 @@ def forecast(bench: Workbench, asked: Json, _control: Control) -> Panel:
     ahead = study.forecast(table, future=future, **filled_in(asked["forecast"], _ForecastForm))
     if future:
         ahead.notes += future.notes
-    return Panel(f"{upload.stem}_forecast", ahead)
+    return ResultPanel(f"{upload.stem}_forecast", ahead)
 
 
 def list_exports(bench: Workbench, asked: Json, say: PageLanguage) -> list[Json]:
@@ -255,7 +255,7 @@ def list_exports(bench: Workbench, asked: Json, say: PageLanguage) -> list[Json]
     return exports
 
 
-def export(run: Run, to: str) -> Download:
+def export(run: TrainingRun, to: str) -> Download:
     """In C and MATLAB the function is called `model`, and MATLAB needs its file to be called so too."""
     if to == OWN_FORMAT:
         return Download(f"{run.upload.stem}.bpnn", run.model.to_bytes())

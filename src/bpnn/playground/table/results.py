@@ -68,7 +68,7 @@ class Download(NamedTuple):
 
 
 @dataclass
-class Panel:
+class ResultPanel:
     """A result on the page."""
 
     stem: str  # of its files' names

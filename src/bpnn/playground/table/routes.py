@@ -12,9 +12,9 @@ from starlette.routing import Route
 from bpnn.engine.control import Control
 from bpnn.playground.answers import Tabs, language_of, read_body, respond
 from bpnn.playground.table import panels, training
-from bpnn.playground.table.results import Download, PageLanguage, Panel
+from bpnn.playground.table.results import Download, PageLanguage, ResultPanel
 from bpnn.playground.table.uploads import Json, Upload
-from bpnn.playground.table.workbench import Job, Run, Workbench
+from bpnn.playground.table.workbench import BackgroundJob, TrainingRun, Workbench
 
 MOST_UPLOAD_MEGABYTES = 100
 MOST_UPLOAD = MOST_UPLOAD_MEGABYTES * 10**6  # bytes
@@ -48,7 +48,7 @@ ACTIONS: dict[str, Callable[[Workbench, Json, PageLanguage], object]] = {
     "result": _show_result,
     "forget-result": _forget_result,
 }
-JOBS: dict[str, Callable[[Workbench, Json, Control], Run | Panel]] = {
+JOBS: dict[str, Callable[[Workbench, Json, Control], TrainingRun | ResultPanel]] = {
     "train": training.train,
     "optimize": panels.optimize,
     "suggest": panels.suggest,
@@ -61,12 +61,12 @@ JOBS: dict[str, Callable[[Workbench, Json, Control], Run | Panel]] = {
 }
 
 
-class Tab:
+class TableTab:
     """What the server remembers of one browser tab."""
 
     def __init__(self) -> None:
         self.bench = Workbench()
-        self.job: Job | None = None  # the latest
+        self.job: BackgroundJob | None = None  # the latest
 
 
 def table_routes() -> list[Route]:
@@ -84,7 +84,7 @@ class Api:
     """A request names its tab and its language in its query."""
 
     def __init__(self) -> None:
-        self._tabs = Tabs(Tab)
+        self._tabs = Tabs(TableTab)
 
     async def act(self, request: Request) -> Response:
         """The body is JSON or, for an upload, the file."""
@@ -108,7 +108,7 @@ class Api:
         if body is None:
             return _too_large(say)
         name = request.path_params["name"]
-        tab.job = Job(is_training=name == "train")
+        tab.job = BackgroundJob(is_training=name == "train")
         asked = partial(json.loads, body)  # within the job, which turns a bad request into a message
         lines = tab.job.lines(
             lambda control: JOBS[name](tab.bench, asked(), control), lambda made: tab.bench.keep(made, asked()), say

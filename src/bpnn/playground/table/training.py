@@ -17,9 +17,9 @@ from bpnn.messages import Language, Message, listed
 from bpnn.model_report.description import describe_split
 from bpnn.model_report.verdict import verdict
 from bpnn.options import flag
-from bpnn.playground.table.results import PageLanguage, Panel, names_a_control
+from bpnn.playground.table.results import PageLanguage, ResultPanel, names_a_control
 from bpnn.playground.table.uploads import Json, ReadingForm, filled_in, form_of, hints_of
-from bpnn.playground.table.workbench import Run, Workbench
+from bpnn.playground.table.workbench import TrainingRun, Workbench
 from bpnn.predictor.testing import judged_part
 from bpnn.report.blocks import Block, Code, Heading, Items, Paragraph
 from bpnn.report.page import Page
@@ -97,16 +97,16 @@ def training_fields() -> list[Json]:
     ]
 
 
-def train(bench: Workbench, asked: Json, control: Control) -> Run:
+def train(bench: Workbench, asked: Json, control: Control) -> TrainingRun:
     bench.check_room()
     upload = bench.file(asked["file"])
     options = filled_in(asked["training"], _TrainingForm) | filled_in(asked.get("reading", {}), ReadingForm)
     request = _request(options, upload.name)
     table = upload.read(request.hints)
     outcome = train_table(table, request, control)
-    run = Run(upload=upload, table=table, request=request, outcome=outcome, was_stopped=control.stopped)
-    run.results["scores"] = Panel(f"{upload.stem}_scores", _Scores(run))
-    run.results["report"] = Panel(upload.stem, _Report(run))
+    run = TrainingRun(upload=upload, table=table, request=request, outcome=outcome, was_stopped=control.stopped)
+    run.results["scores"] = ResultPanel(f"{upload.stem}_scores", _Scores(run))
+    run.results["report"] = ResultPanel(upload.stem, _Report(run))
     return run
 
 
@@ -136,7 +136,7 @@ def _checked_layers(text: str) -> tuple[int, ...] | range:
 
 @dataclass(repr=False)
 class _Scores(Result):
-    run: Run
+    run: TrainingRun
 
     def heading(self, say: Language) -> str:
         return say("report.scores")
@@ -184,16 +184,16 @@ def remove_run(bench: Workbench, asked: Json, _say: PageLanguage) -> Json:
     return {}
 
 
-def _method(run: Run, say: Language) -> str:
+def _method(run: TrainingRun, say: Language) -> str:
     settings = run.request.settings
     if settings.compact:
         return say("playground.table_compact")
     if not settings.wants_one_network:
         return say("bench.ensemble", effort=say(f"playground.{settings.effort}"))
-    return say("bench.network", sizes="-".join(map(str, run.model.predictor.teams[0].networks[0].sizes)))
+    return say("bench.network", sizes="-".join(map(str, run.model.predictor.learners[0].networks[0].sizes)))
 
 
-def _headline_score(run: Run, say: Language) -> str:
+def _headline_score(run: TrainingRun, say: Language) -> str:
     scores = run.outcome.assessment.testing.scores
     part = judged_part(scores)
     name = "accuracy" if run.model.classes else "r2"

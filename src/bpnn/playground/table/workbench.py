@@ -16,7 +16,7 @@ from bpnn.fitting.request import Request
 from bpnn.messages import Language, Message
 from bpnn.model import Model
 from bpnn.playground.answers import answer
-from bpnn.playground.table.results import Panel
+from bpnn.playground.table.results import ResultPanel
 from bpnn.playground.table.uploads import Json, Upload
 from bpnn.training import Outcome
 
@@ -28,7 +28,7 @@ PROGRESS_SECONDS = 0.1  # between two reports
 
 
 @dataclass(kw_only=True)
-class Run:
+class TrainingRun:
     """One training, with its table, so that it can be studied after another file has been opened."""
 
     upload: Upload
@@ -36,7 +36,7 @@ class Run:
     request: Request
     outcome: Outcome
     was_stopped: bool
-    results: dict[str, Panel] = field(default_factory=dict)  # by panel
+    results: dict[str, ResultPanel] = field(default_factory=dict)  # by panel
 
     @property
     def model(self) -> Model:
@@ -47,10 +47,10 @@ class Workbench:
     """A request names the `file` and the `run` that it is about, so nothing here is the current one."""
 
     def __init__(self) -> None:
-        self.runs: dict[int, Run] = {}
+        self.runs: dict[int, TrainingRun] = {}
         self._numbers = count(1)
         self._spare_files: list[Upload] = []  # the one used last comes last
-        self._results: dict[str, Panel] = {}  # of panels that need no run
+        self._results: dict[str, ResultPanel] = {}  # of panels that need no run
 
     def add_file(self, upload: Upload) -> None:
         others = [other for other in self._spare_files if other is not upload]
@@ -67,18 +67,18 @@ class Workbench:
         if len(self.runs) >= MOST_RUNS:
             raise BpnnError(Message("bench.too_many_runs", most=MOST_RUNS))
 
-    def run(self, asked: Json) -> Run:
+    def run(self, asked: Json) -> TrainingRun:
         number = int(asked["run"])
         if number not in self.runs:
             raise BpnnError(Message("bench.no_model"))
         return self.runs[number]
 
-    def results(self, asked: Json) -> dict[str, Panel]:
+    def results(self, asked: Json) -> dict[str, ResultPanel]:
         return self.run(asked).results if "run" in asked else self._results
 
-    def keep(self, made: Run | Panel, asked: Json) -> Json:
+    def keep(self, made: TrainingRun | ResultPanel, asked: Json) -> Json:
         """Takes what a job made. Earlier runs stay."""
-        if isinstance(made, Panel):
+        if isinstance(made, ResultPanel):
             self.results(asked)[asked["panel"]] = made
             return {}
         number = next(self._numbers)
@@ -86,7 +86,7 @@ class Workbench:
         return {"run": number, "stopped": made.was_stopped}
 
 
-class Job:
+class BackgroundJob:
     """Only a training has progress, and gives a model if it is stopped midway. Else a stopped job is dropped."""
 
     def __init__(self, *, is_training: bool) -> None:

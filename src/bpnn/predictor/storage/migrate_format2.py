@@ -6,6 +6,13 @@ from msgspec import Struct
 
 # Notes of that release which no later one makes. The language files keep them, so that each still has its translation.
 NOTES = ("subjects", "order_is_time", "slips", "slips_learned", "slips_tested")
+NEW_NAMES = {
+    "teams": "learners",
+    "misses": "residuals",
+    "footprint": "support",
+    "patches": "ellipsoids",
+    "tally": "seen_rows",
+}
 
 
 class Mixture(Struct):
@@ -25,6 +32,7 @@ class Schema(Struct):
 class Predictor(Struct):
     schema: Schema
     tail: dict[str, Any] | None
+    intervals: dict[str, Any] | None
     footprint: Footprint | None
 
 
@@ -44,11 +52,17 @@ def migrate(old: Model, description: dict[str, Any]) -> dict[str, Any]:
     predictor["schema"] = {"columns": columns, "named": old.predictor.schema.named}
     if tail := old.predictor.tail:
         predictor["tail"] = tail | {"slopes_below": tail.get("slopes")}
+    if intervals := old.predictor.intervals:
+        predictor["intervals"] = _renamed(intervals)
     if old.predictor.footprint:
         relations = [
             {"kind": "mixture", "members": one.members, "weights": [1.0] * len(one.members), "total": one.total}
             for one in old.predictor.footprint.mixtures
         ]
         unchanged = {name: value for name, value in predictor["footprint"].items() if name != "mixtures"}
-        predictor["footprint"] = unchanged | {"relations": relations}
-    return description | {"predictor": predictor}
+        predictor["footprint"] = _renamed(unchanged) | {"relations": relations}
+    return description | {"predictor": _renamed(predictor)}
+
+
+def _renamed(fields: dict[str, Any]) -> dict[str, Any]:
+    return {NEW_NAMES.get(name, name): value for name, value in fields.items()}

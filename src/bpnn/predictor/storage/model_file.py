@@ -41,7 +41,7 @@ class _Envelope(msgspec.Struct):
     description: str
 
 
-class _Header(msgspec.Struct):
+class _FileHeader(msgspec.Struct):
     metadata: dict[str, str] = msgspec.field(name="__metadata__")
 
 
@@ -63,7 +63,7 @@ def pack(contents: Contents) -> bytes:
 def _envelope(data: bytes) -> _Envelope:
     length = int.from_bytes(data[:LENGTH_BYTES], "little")
     try:
-        header = msgspec.json.decode(data[LENGTH_BYTES : LENGTH_BYTES + length], type=_Header)
+        header = msgspec.json.decode(data[LENGTH_BYTES : LENGTH_BYTES + length], type=_FileHeader)
         return msgspec.json.decode(header.metadata.get("bpnn", ""), type=_Envelope)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise Damaged from error

@@ -21,11 +21,11 @@ from bpnn.names import LANGUAGES
 from bpnn.predictor.features import Curved, Features, Lookup, Numbers
 from bpnn.predictor.fitted_model import Counts, FittedModel, InputProfile, KeptRows, Origin, Profile, SizeTrial
 from bpnn.predictor.intervals import Growth, Intervals, NewGroups, Zone
-from bpnn.predictor.learner import Team
+from bpnn.predictor.learner import BaseLearner
 from bpnn.predictor.link import Bend, Bounds, Link
 from bpnn.predictor.predictor import Predictor, Tail
 from bpnn.predictor.storage import records
-from bpnn.predictor.support import Footprint, Patch, Tally, UnitBox
+from bpnn.predictor.support import BloomFilter, Ellipsoid, Support, UnitBox
 from bpnn.predictor.targets import Decision, Targets
 from bpnn.predictor.testing import ClassScores, ScoresByPart, SplitSummary, TargetScores, Testing
 
@@ -55,8 +55,8 @@ def _note(message: Message) -> records.Note:
 
 def from_record(record: records.Model) -> FittedModel:
     predictor = _predictor(record.predictor)
-    if record.landmarks and not record.predictor.footprint:  # as in format 1
-        predictor.whereabouts = partial(Footprint.of, predictor.schema, record.landmarks.raw)
+    if record.landmarks and not record.predictor.support:  # as in format 1
+        predictor.lazy_support = partial(Support.of, predictor.schema, record.landmarks.raw)
     return FittedModel(
         predictor=predictor,
         origin=_origin(record.origin),
@@ -87,12 +87,12 @@ def _predictor(record: records.Predictor) -> Predictor:
     return Predictor(
         schema=Schema([Column(**asdict(column)) for column in record.schema.columns], record.schema.named),
         targets=_targets(record.targets),
-        teams=[_team(team) for team in record.teams],
+        learners=[_learner(learner) for learner in record.learners],
         is_ensemble=record.is_ensemble,
         tail=Tail(**asdict(record.tail)) if record.tail else None,
         sharpness=record.sharpness,
         intervals=_intervals(record.intervals) if record.intervals else None,
-        whereabouts=_footprint(record.footprint) if record.footprint else None,
+        lazy_support=_support(record.support) if record.support else None,
     )
 
 
@@ -106,12 +106,12 @@ def _profile(record: records.Profile) -> Profile:
     return Profile(record.rows, inputs)
 
 
-def _footprint(record: records.Footprint) -> Footprint:
+def _support(record: records.Support) -> Support:
     return replace(
-        Footprint(**asdict(record)),
+        Support(**asdict(record)),
         box=UnitBox(**asdict(record.box)),
-        patches=[Patch(**asdict(patch)) for patch in record.patches],
-        tally=Tally(**asdict(record.tally)),
+        ellipsoids=[Ellipsoid(**asdict(ellipsoid)) for ellipsoid in record.ellipsoids],
+        seen_rows=BloomFilter(**asdict(record.seen_rows)),
         relations=[Relation(**asdict(relation)) for relation in record.relations],
     )
 
@@ -123,16 +123,16 @@ def _link(record: records.Link) -> Link:
 
 def _intervals(record: records.Intervals) -> Intervals:
     return Intervals(
-        misses=record.misses,
-        spread=_team(record.spread) if record.spread else None,
+        residuals=record.residuals,
+        spread=_learner(record.spread) if record.spread else None,
         growth=Growth(**asdict(record.growth)) if record.growth else None,
         new_groups=NewGroups(**asdict(record.new_groups)) if record.new_groups else None,
         zones=[Zone(**asdict(zone)) for zone in record.zones],
     )
 
 
-def _team(record: records.Team) -> Team:
-    return Team(
+def _learner(record: records.BaseLearner) -> BaseLearner:
+    return BaseLearner(
         name=record.name,
         features=_features(record.features),
         networks=[_network(net) for net in record.networks],

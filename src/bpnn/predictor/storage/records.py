@@ -214,7 +214,7 @@ class Link(Record):
         require(all(bend.target < targets and bend.curve in CURVES for bend in self.bends), "an unknown bend")
 
 
-class Team(Record):
+class BaseLearner(Record):
     name: str
     features: Features
     networks: Annotated[list[Network], Meta(min_length=1)]
@@ -281,7 +281,7 @@ class Tail(Record):
         require(_are_finite((self.source.size, outputs), self.slopes, self.slopes_below), "slopes that do not fit")
 
 
-def _are_misses(tensor: Tensor, outputs: int) -> bool:
+def _are_residuals(tensor: Tensor, outputs: int) -> bool:
     return tensor.ndim == 2 and tensor.shape[1] == outputs and len(tensor) > 0 and tensor.dtype.kind == "f"
 
 
@@ -297,10 +297,10 @@ class Growth(Record):
 
 class NewGroups(Record):
     source: Count
-    misses: Tensor
+    residuals: Tensor
 
     def check(self, schema: Schema, outputs: int) -> None:
-        require(self.source < len(schema.columns) and _are_misses(self.misses, outputs), "groups that do not fit")
+        require(self.source < len(schema.columns) and _are_residuals(self.residuals, outputs), "groups that do not fit")
 
 
 class Zone(Record):
@@ -316,14 +316,14 @@ class Zone(Record):
 
 
 class Intervals(Record):
-    misses: Tensor
-    spread: Team | None
+    residuals: Tensor
+    spread: BaseLearner | None
     growth: Growth | None = None
     new_groups: NewGroups | None = None
     zones: list[Zone] = []
 
     def check(self, schema: Schema, outputs: int) -> None:
-        require(_are_misses(self.misses, outputs), "misses that do not fit")
+        require(_are_residuals(self.residuals, outputs), "residuals that do not fit")
         for part in (self.spread, self.growth, self.new_groups, *self.zones):
             if part:
                 part.check(schema, outputs)
@@ -339,7 +339,7 @@ class UnitBox(Record):
         require(_are_of(np.bool_, count, self.switches), "switches that do not fit")
 
 
-class Patch(Record):
+class Ellipsoid(Record):
     share: Share
     center: Tensor
     axes: Tensor
@@ -359,7 +359,7 @@ class Patch(Record):
             require(_are_finite((size,), shares) and shares.min() >= 0 and shares.any(), "shares of no labels")
 
 
-class Tally(Record):
+class BloomFilter(Record):
     ceiling: Share
     marks: Tensor
 
@@ -378,12 +378,12 @@ class Relation(Record):
         require(are_numbers and len(self.weights) == len(self.members) and all(self.weights), "a relation of no inputs")
 
 
-class Footprint(Record):
+class Support(Record):
     box: UnitBox
-    patches: Annotated[list[Patch], Meta(min_length=1)]
+    ellipsoids: Annotated[list[Ellipsoid], Meta(min_length=1)]
     fills_box: bool
     usually_filled: Tensor
-    tally: Tally
+    seen_rows: BloomFilter
     whole: Tensor
     relations: list[Relation]
 
@@ -392,8 +392,8 @@ class Footprint(Record):
         require(_are_of(np.bool_, len(schema.columns), self.usually_filled), "marks of no column")
         require(_are_of(np.bool_, len(schema.columns), self.whole), "whole numbers of no column")
         self.box.check(schema)
-        for patch in self.patches:
-            patch.check(schema)
+        for ellipsoid in self.ellipsoids:
+            ellipsoid.check(schema)
         for relation in self.relations:
             relation.check(schema)
 
@@ -401,20 +401,20 @@ class Footprint(Record):
 class Predictor(Record):
     schema: Schema
     targets: Targets
-    teams: Annotated[list[Team], Meta(min_length=1)]
+    learners: Annotated[list[BaseLearner], Meta(min_length=1)]
     is_ensemble: bool
     tail: Tail | None
     sharpness: Positive
     intervals: Intervals | None
-    footprint: Footprint | None
+    support: Support | None
 
     def __post_init__(self) -> None:
         require(self.sharpness == 1 or self.targets.task != "regression", "a sharpness for numbers")
-        for part in (*self.teams, self.tail, self.intervals):
+        for part in (*self.learners, self.tail, self.intervals):
             if part:
                 part.check(self.schema, self.targets.width)
-        if self.footprint:
-            self.footprint.check(self.schema)
+        if self.support:
+            self.support.check(self.schema)
 
 
 class SizeTrial(Record):

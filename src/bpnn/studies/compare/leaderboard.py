@@ -32,7 +32,7 @@ from bpnn.predictor.testing import Scores, SplitSummary, TargetScores
 from bpnn.report.blocks import Block, Heading, Items, Paragraph, Tabular
 from bpnn.report.charts import Axis, Bars, Chart
 from bpnn.report.result import Result
-from bpnn.studies.compare.peers import MOST_TUNING_ROWS, PEERS, Rows, Setting, Shape, Tuner, encoder
+from bpnn.studies.compare.peers import MOST_TUNING_ROWS, PEERS, PeerRows, Setting, TableShape, Tuner, encoder
 from bpnn.threads import one_blas_thread
 
 FLIPS = 20_000
@@ -229,7 +229,7 @@ class _Fold(NamedTuple):
     held: Array
 
 
-class _Task(NamedTuple):
+class _PeerFit(NamedTuple):
     peer: str
     target: int
     fold: _Fold
@@ -280,11 +280,11 @@ def _tuner(data: Dataset, plan: SplitPlan, settings: Settings) -> Tuner:
     train = plan.hardest.folds[-1].train
     sample = dense(data.frame.values[train[sample_rows(len(train), MOST_TUNING_ROWS)]])
     features = encoder(categories, scaled=False).fit_transform(sample).shape[1]
-    shape = Shape(len(train), features, classes=0 if data.classes is None else len(data.classes))
+    shape = TableShape(len(train), features, classes=0 if data.classes is None else len(data.classes))
     return Tuner(shape, categories, plan.summary.in_time_order, settings.random_state)
 
 
-def _line_up(wanted: Sequence[str], shape: Shape) -> tuple[list[str], dict[str, Message]]:
+def _line_up(wanted: Sequence[str], shape: TableShape) -> tuple[list[str], dict[str, Message]]:
     """Those that take part, and why each other one does not. One that is asked for by name is never just left out."""
     words = [word.strip().casefold() for word in wanted]
     named = [PEERS.resolve(word) for word in words if word not in (EVERYONE, OURS)]
@@ -304,19 +304,19 @@ def _answers(
 ) -> dict[tuple[str, int], list[_Answer]]:
     """By method and target, for each fold."""
     entries = list(product(names, range(len(data.names))))
-    tasks = [_Task(name, target, fold) for name, target in entries for fold in folds]
+    tasks = [_PeerFit(name, target, fold) for name, target in entries for fold in folds]
     # Tuning tries settings that fit badly, and scikit-learn warns of each.
     with one_blas_thread(), warnings.catch_warnings(action="ignore"):
         answers = iter(control.map(partial(_answer, data, tuner), tasks, settings.n_jobs))
     return {entry: [next(answers) for _ in folds] for entry in entries}
 
 
-def _answer(data: Dataset, tuner: Tuner, task: _Task, control: Control) -> _Answer:
+def _answer(data: Dataset, tuner: Tuner, task: _PeerFit, control: Control) -> _Answer:
     if control.stopped:
         raise Stopped("interrupted")
     train = task.fold.train.one_target(task.target) if data.classes is None else task.fold.train.only_counted()
     y = train.y[:, 0] if data.classes is None else np.searchsorted(data.classes, train.y)
-    rows = Rows(dense(train.frame.values), y, train.groups)
+    rows = PeerRows(dense(train.frame.values), y, train.groups)
     with threadpool_limits(1, "openmp"):  # the tasks already run side by side
         return _Answer(*tuner.predict(PEERS[task.peer], rows, dense(data.frame.values[task.fold.held])))
 

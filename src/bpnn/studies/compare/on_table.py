@@ -15,7 +15,7 @@ from bpnn.engine.train import search_now
 from bpnn.errors import BpnnError
 from bpnn.fitting.features import count_features
 from bpnn.fitting.one_network import choose_size
-from bpnn.fitting.request import Problem, Request
+from bpnn.fitting.request import PosedTable, Request
 from bpnn.fitting.rows import learn_targets
 from bpnn.fitting.scores import score
 from bpnn.fitting.settings import Settings
@@ -23,7 +23,7 @@ from bpnn.fitting.split import SplitPlan, TestChoice, plan_split
 from bpnn.fitting.start import MATLAB, Start, start_network
 from bpnn.messages import Message
 from bpnn.predictor.testing import TargetScores
-from bpnn.studies.compare.race import Race, Rival, Run
+from bpnn.studies.compare.race import Race, Rival, TrainedStart
 
 DEFAULTS = replace(MATLAB, init="glorot", training={"learning_rate": 0.1, "max_iter": 500})
 # A race is hundreds of runs, so it takes a sample, and of a wide table a smaller one.
@@ -80,14 +80,14 @@ def race_on_table(table: Table, request: Request, rivals: list[Rival], seeds: ra
     return race
 
 
-def _plan(problem: Problem, request: Request) -> SplitPlan:
+def _plan(problem: PosedTable, request: Request) -> SplitPlan:
     if request.test_choice.folds or request.test_choice.refit or request.test_choice.share == 0:
         raise BpnnError(Message("compare.only_a_share"))
     choice = TestChoice(share=request.test_choice.held_share)
     return plan_split(problem.structure, choice, request.settings.random_state)
 
 
-def _precaution(problem: Problem, plan: SplitPlan) -> Message | None:
+def _precaution(problem: PosedTable, plan: SplitPlan) -> Message | None:
     """How the split differs from a random one."""
     if plan.summary.in_time_order:
         return Message("compare.later_rows")
@@ -96,7 +96,7 @@ def _precaution(problem: Problem, plan: SplitPlan) -> Message | None:
     return Message("compare.with_replicates") if plan.summary.repeated_rows else None
 
 
-def _samples(problem: Problem, plan: SplitPlan, request: Request) -> tuple[Dataset, Dataset]:
+def _samples(problem: PosedTable, plan: SplitPlan, request: Request) -> tuple[Dataset, Dataset]:
     """Of the training rows and of the test rows."""
     structure = problem.structure
     data = structure.data.with_classes()
@@ -126,7 +126,7 @@ def _goal_for_all(race: Race, rivals: list[Rival], control: Control) -> float:
     return race.error_of_the_mean
 
 
-def median_scores(runs: Iterable[Run], start: Start, test: Dataset) -> dict[str, float | None]:
+def median_scores(runs: Iterable[TrainedStart], start: Start, test: Dataset) -> dict[str, float | None]:
     """Over the starts and the targets."""
     scores: list[TargetScores] = []
     for run in runs:

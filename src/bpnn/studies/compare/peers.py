@@ -99,7 +99,7 @@ class GaussianProcess:
 
 
 @dataclass(frozen=True)
-class Shape:
+class TableShape:
     """Of the training rows."""
 
     rows: int
@@ -123,14 +123,14 @@ class Candidates:
 class Peer:
     """The limits are where a method's time, or its number of terms, outgrows its use."""
 
-    candidates: Callable[[Shape, int], Candidates]  # given a seed
+    candidates: Callable[[TableShape, int], Candidates]  # given a seed
     is_quick: bool = False  # so it can be tuned on more folds
     scales_inputs: bool = True
     most_rows: float = np.inf
     most_features: float = np.inf
     most_classes: float = np.inf
 
-    def objection(self, shape: Shape) -> Message | None:
+    def objection(self, shape: TableShape) -> Message | None:
         """Why it does not suit such a table."""
         if shape.rows > self.most_rows:
             return Message("peer.too_many_rows", limit=self.most_rows)
@@ -141,7 +141,7 @@ class Peer:
         return None
 
 
-def _linear(shape: Shape, _seed: int) -> Candidates:
+def _linear(shape: TableShape, _seed: int) -> Candidates:
     if shape.classes:
         return Candidates(
             lambda C: linear_model.LogisticRegression(C=C, max_iter=LOGISTIC_STEPS), {"C": LOGISTIC_COSTS}
@@ -149,26 +149,26 @@ def _linear(shape: Shape, _seed: int) -> Candidates:
     return Candidates(linear_model.Ridge, {"alpha": PENALTIES})
 
 
-def _quadratic(shape: Shape, seed: int) -> Candidates:
+def _quadratic(shape: TableShape, seed: int) -> Candidates:
     linear = _linear(shape, seed)
     return Candidates(lambda **setting: with_squares(linear.build(**setting)), linear.grid)
 
 
-def _pls(shape: Shape, _seed: int) -> Candidates:
+def _pls(shape: TableShape, _seed: int) -> Candidates:
     counts = [count for count in COMPONENTS if count < shape.features]
     if shape.features <= max(COMPONENTS):
         counts.append(shape.features)
     return Candidates(PlsDiscriminant if shape.classes else Pls, {"n_components": counts, "scale": (True, False)})
 
 
-def _svr(shape: Shape, _seed: int) -> Candidates:
+def _svr(shape: TableShape, _seed: int) -> Candidates:
     grid = {"C": (1.0, 10.0, 100.0), "gamma": [width / shape.features for width in KERNEL_WIDTHS]}
     if shape.classes:
         return Candidates(svm.SVC, grid)
     return Candidates(svm.SVR, grid | {"epsilon": (0.2, 0.03)})
 
 
-def _gp(shape: Shape, seed: int) -> Candidates:
+def _gp(shape: TableShape, seed: int) -> Candidates:
     if not shape.classes:
         return Candidates(lambda: GaussianProcess(seed))
 
@@ -179,14 +179,14 @@ def _gp(shape: Shape, seed: int) -> Candidates:
     return Candidates(build, {"variance": (3.0, 50.0), "length_scale": lengths})
 
 
-def _forest(shape: Shape, seed: int) -> Candidates:
+def _forest(shape: TableShape, seed: int) -> Candidates:
     kind = ensemble.RandomForestClassifier if shape.classes else ensemble.RandomForestRegressor
     root = max(1, round(np.sqrt(shape.features)))
     grid = {"max_features": sorted({root, min(shape.features, 3 * root)}), "min_samples_leaf": (5, 1)}
     return Candidates(lambda **setting: kind(TREES, random_state=seed, **setting), grid)
 
 
-def _boosting(shape: Shape, seed: int) -> Candidates:
+def _boosting(shape: TableShape, seed: int) -> Candidates:
     kind = ensemble.HistGradientBoostingClassifier if shape.classes else ensemble.HistGradientBoostingRegressor
     leaf = int(np.clip(shape.rows // ROWS_A_LEAF, 2, 20))
     share = min(1.0, 5 / np.sqrt(shape.features))
@@ -219,7 +219,7 @@ PEERS: Names[Peer] = Names(
 
 
 @dataclass
-class Rows:
+class PeerRows:
     """Inputs, and one target."""
 
     X: Array  # numbers with gaps, and labels as codes
@@ -229,8 +229,8 @@ class Rows:
     def __len__(self) -> int:
         return len(self.y)
 
-    def take(self, rows: Array) -> "Rows":
-        return Rows(self.X[rows], self.y[rows], None if self.groups is None else self.groups[rows])
+    def take(self, rows: Array) -> "PeerRows":
+        return PeerRows(self.X[rows], self.y[rows], None if self.groups is None else self.groups[rows])
 
 
 class Tuned(NamedTuple):
@@ -247,7 +247,7 @@ def encoder(categories: list[int], *, scaled: bool) -> ColumnTransformer:
     )
 
 
-def inner_folds(rows: Rows, count: int, *, classes: bool, in_time_order: bool, seed: int) -> list[Split]:
+def inner_folds(rows: PeerRows, count: int, *, classes: bool, in_time_order: bool, seed: int) -> list[Split]:
     """In time order, each fold learns from all that came before it. Rows of one group give no folds."""
     groups = np.arange(len(rows)) if rows.groups is None else rows.groups
     distinct = np.unique(groups)
@@ -267,19 +267,19 @@ def inner_folds(rows: Rows, count: int, *, classes: bool, in_time_order: bool, s
 class Tuner:
     """What all the methods are told about a table."""
 
-    shape: Shape
+    shape: TableShape
     categories: list[int]
     in_time_order: bool
     seed: int
 
-    def predict(self, peer: Peer, train: Rows, X: Array) -> tuple[Array, Setting]:
+    def predict(self, peer: Peer, train: PeerRows, X: Array) -> tuple[Array, Setting]:
         """(rows, 1) numbers or (rows, classes) probabilities for X, and the setting that was chosen."""
         candidates = peer.candidates(self.shape, self.seed)
         tuned = self._tune(peer, candidates, train.take(sample_rows(len(train), MOST_TUNING_ROWS, self.seed)))
         (values,) = self._try(peer, candidates, [tuned.setting], train, X)
         return self._calibrated(values, tuned.sharpness), tuned.setting
 
-    def _tune(self, peer: Peer, candidates: Candidates, rows: Rows) -> Tuned:
+    def _tune(self, peer: Peer, candidates: Candidates, rows: PeerRows) -> Tuned:
         """By the squared error of held-out rows, which for classes is the Brier score."""
         settings = candidates.settings
         classes = self.shape.classes
@@ -299,7 +299,9 @@ class Tuner:
     def _calibrated(self, values: Array, sharpness: float) -> Array:
         return sharpen(values, sharpness, softmax=True) if self.shape.classes else values
 
-    def _try(self, peer: Peer, candidates: Candidates, settings: list[Setting], train: Rows, X: Array) -> list[Array]:
+    def _try(
+        self, peer: Peer, candidates: Candidates, settings: list[Setting], train: PeerRows, X: Array
+    ) -> list[Array]:
         """The predictions of a new fit with each setting."""
         encode = encoder(self.categories, scaled=peer.scales_inputs)
         known = encode.fit_transform(train.X)

@@ -57,7 +57,7 @@ def line_up(losses: Sequence[str], solvers: Sequence[str]) -> list[Rival]:
     return list(dict.fromkeys(Rival(solver, loss) for solver in solver_names for loss in loss_names))
 
 
-class Run(NamedTuple):
+class TrainedStart(NamedTuple):
     """A network after training from one start, and how the training went."""
 
     network: Network
@@ -87,7 +87,7 @@ class RivalRuns:
     name: str
     options: Options
     own_rate: bool
-    runs: list[Run | None]
+    runs: list[TrainedStart | None]
     scores: dict[str, float | None] = field(default_factory=dict)
 
     def to_goal(self, measure: Literal["n_iter", "seconds"]) -> Quartiles:
@@ -220,7 +220,7 @@ def _slowness(result: RivalRuns) -> tuple[float, float]:
     return result.to_goal("n_iter").median, result.final_error
 
 
-def _train(samples: Samples, task: tuple[Network, Options], control: Control) -> Run | None:
+def _train(samples: Samples, task: tuple[Network, Options], control: Control) -> TrainedStart | None:
     start, options = task
     network = start.copy()
     try:
@@ -230,7 +230,7 @@ def _train(samples: Samples, task: tuple[Network, Options], control: Control) ->
     first_error = _squared_error(start.predict(samples.X, 1), samples, options)
     if history.n_iter and history.error_curve[-1] > RUNAWAY * first_error:
         return None
-    return Run(network, history)
+    return TrainedStart(network, history)
 
 
 def _squared_error(outputs: Array, samples: Samples, options: Options) -> float:

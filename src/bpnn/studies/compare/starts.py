@@ -26,7 +26,7 @@ from bpnn.report.charts import Axis, Chart, curve
 from bpnn.report.result import Result
 from bpnn.report.text import figure
 from bpnn.studies.compare.on_table import Course, lay_out, median_scores
-from bpnn.studies.compare.race import Quartiles, Run
+from bpnn.studies.compare.race import Quartiles, TrainedStart
 
 RESTARTS = "restarts"
 
@@ -36,7 +36,7 @@ SEED_STRIDE = 2**32  # between one seed's restarts, so that no two seeds share a
 
 
 @dataclass
-class Outcome:
+class SeedOutcome:
     """One rival, from one seed.
 
     Attributes:
@@ -72,7 +72,7 @@ class StartsComparison(Result):
     title: Message
     solver: str
     validated: bool
-    outcomes: dict[str, list[Outcome]]
+    outcomes: dict[str, list[SeedOutcome]]
 
     def to_dict(self, lang: str = "en") -> dict[str, object]:
         """Every number of the table, and each seed's, ready for JSON."""
@@ -186,7 +186,7 @@ def race_starts(
     start = _start(course)
     report_ignored(start.options)
     training, validation = _split(course, start)
-    trial = _Trial(start.net, training, validation, replace(start.options, n_jobs=1))
+    trial = _CommonSetup(start.net, training, validation, replace(start.options, n_jobs=1))
 
     runs_by_seed = control.map(partial(trial.run_all, names), seeds, settings.n_jobs)
     outcomes = {name: [_outcome(runs[name], start, course) for runs in runs_by_seed] for name in runs_by_seed[0]}
@@ -218,7 +218,7 @@ def _split(course: Course, start: Start) -> tuple[Samples, Samples | None]:
 
 
 @dataclass
-class _Trial:
+class _CommonSetup:
     """What every rival is given."""
 
     net: Network
@@ -226,14 +226,14 @@ class _Trial:
     validation: Samples | None
     options: Options
 
-    def run_all(self, inits: list[str], seed: int, control: Control) -> dict[str, list[Run]]:
+    def run_all(self, inits: list[str], seed: int, control: Control) -> dict[str, list[TrainedStart]]:
         """Each rival's runs from one seed. Restarts take part if there is a search whose cost they can match."""
         runs = {init: [self._train(init, seed, control)] for init in inits}
         if costs := [runs[init][0].history.evaluations for init in inits if init in SEARCHED]:
             runs[RESTARTS] = self._restart(runs[PLAIN_INIT][0], min(costs), seed, control)
         return runs
 
-    def _restart(self, first: Run, budget: int, seed: int, control: Control) -> list[Run]:
+    def _restart(self, first: TrainedStart, budget: int, seed: int, control: Control) -> list[TrainedStart]:
         """As many plain starts as finish within that many evaluations."""
         runs = [first]
         spent = first.history.evaluations
@@ -245,17 +245,17 @@ class _Trial:
             runs.append(run)
         return runs
 
-    def _train(self, init: str, seed: int, control: Control) -> Run:
+    def _train(self, init: str, seed: int, control: Control) -> TrainedStart:
         *hidden, output = self.net.activations
         net = Network(self.net.sizes, hidden, output, self.net.steepness, init, self.net.dtype, random_state=seed)
         options = replace(self.options, random_state=seed)
-        return Run(net, train_samples(net, self.training, self.validation, options, control))
+        return TrainedStart(net, train_samples(net, self.training, self.validation, options, control))
 
 
-def _outcome(runs: list[Run], start: Start, course: Course) -> Outcome:
+def _outcome(runs: list[TrainedStart], start: Start, course: Course) -> SeedOutcome:
     """The run to keep is chosen before the test rows are looked at."""
     best = min(runs, key=lambda run: run.history.kept_loss)
-    return Outcome(
+    return SeedOutcome(
         starts=len(runs),
         evaluations=sum(run.history.evaluations for run in runs),
         seconds=sum(run.history.seconds for run in runs),

@@ -79,8 +79,8 @@ def _inputs_to_try(predictor: Predictor) -> list[int]:
     count = len(predictor.schema.columns)
     if count <= MOST_PERMUTED_INPUTS:
         return list(range(count))
-    team = predictor.leading_team
-    sizes = np.bincount(team.features.sources, abs(team.networks[0].coefs[0]).sum(axis=1), count)
+    learner = predictor.leading_learner
+    sizes = np.bincount(learner.features.sources, abs(learner.networks[0].coefs[0]).sum(axis=1), count)
     return np.argsort(-sizes)[:MOST_PERMUTED_INPUTS].tolist()
 
 
@@ -129,8 +129,8 @@ class WeightImportance(NamedTuple):
 
 def weights_by_output(predictor: Predictor) -> WeightImportance:
     """Each is (inputs, columns of `Predictor.values`)."""
-    team = predictor.teams[0]
-    first, *others = team.networks[0].coefs
+    learner = predictor.learners[0]
+    first, *others = learner.networks[0].coefs
     garson = _shares(first)
     olden = first
     for coefs in others:
@@ -139,7 +139,7 @@ def weights_by_output(predictor: Predictor) -> WeightImportance:
     if len(predictor.targets.classes) == 2:  # they share one output, which rises with the second
         garson = np.hstack([garson, garson])
         olden = np.hstack([-olden, olden])
-    belongs = team.features.sources == np.arange(len(predictor.schema.columns))[:, None]
+    belongs = learner.features.sources == np.arange(len(predictor.schema.columns))[:, None]
     return WeightImportance(belongs @ garson, belongs @ olden)
 
 
@@ -244,7 +244,7 @@ def _add_permutation(result: Importance, predictor: Predictor, raw: Array, y: Ar
     result.notes.append(Message("importance.about_permutation", rows=len(raw)))
     if len(rises) < len(result.inputs):
         result.notes.append(Message("importance.some_shuffled", count=len(rises)))
-    if predictor.footprint and predictor.footprint.tally.recognises(raw):
+    if predictor.support and predictor.support.seen_rows.recognises(raw):
         result.notes.append(Message("importance.seen_rows"))
 
 

@@ -64,8 +64,8 @@ def choose_outputs(targets: Targets, wanted: Label | None = None) -> list[Output
 
 
 def affordable_predictions(predictor: Predictor) -> float:
-    weights = sum(net.weights.size for team in predictor.teams for net in team.networks)
-    features = sum(team.features.width for team in predictor.teams)
+    weights = sum(net.weights.size for learner in predictor.learners for net in learner.networks)
+    features = sum(learner.features.width for learner in predictor.learners)
     return WORK / (weights + FEATURE_WORK * features)
 
 
@@ -77,15 +77,15 @@ def affordable_rows(predictor: Predictor, passes: int, most: int) -> int:
 def usual_rows(predictor: Predictor) -> Array | None:
     """Always the same ones. None if the model knows neither where its rows lay nor its inputs' ranges."""
     schema = predictor.schema
-    footprint = predictor.footprint
-    if footprint is None:
+    support = predictor.support
+    if support is None:
         return _across_ranges(schema)
-    rows = footprint.draw(schema, DRAWN_ROWS, seed=0)
-    if footprint.fills_box:  # evenly, and not in a bell around its middle
-        points = footprint.box.place(schema, rows)
-        numbers = np.where(footprint.box.switches, points.numbers, _even_shares(*points.numbers.shape))
-        rows = footprint.box.raw(schema, replace(points, numbers=numbers))
-    return np.where(footprint.usually_filled, rows, schema.blank_row)
+    rows = support.draw(schema, DRAWN_ROWS, seed=0)
+    if support.fills_box:  # evenly, and not in a bell around its middle
+        points = support.box.place(schema, rows)
+        numbers = np.where(support.box.switches, points.numbers, _even_shares(*points.numbers.shape))
+        rows = support.box.raw(schema, replace(points, numbers=numbers))
+    return np.where(support.usually_filled, rows, schema.blank_row)
 
 
 def _across_ranges(schema: Schema) -> Array | None:

@@ -20,7 +20,7 @@ from bpnn.messages import Message
 from bpnn.predictor.predictor import Predictor
 from bpnn.studies.explain.explanation import Explanation
 from bpnn.studies.explain.rows import affordable_predictions, choose_outputs, representatives, usual_rows
-from bpnn.threads import Crew, cut
+from bpnn.threads import ThreadPool, cut
 
 # From (coalitions, inputs) marks to their (coalitions, rows, outputs) worth, above that of the empty coalition.
 Worth = Callable[[Array], Array]
@@ -80,8 +80,8 @@ def explain(
     game = _Game.within(budget, predict, usual, seed)
     pieces = -(-len(rows) * game.coalitions * max(rows.shape[1], len(columns)) // BLOCK_CELLS)
     predictions = predict(rows)
-    with Crew(None) as crew:
-        parts = crew.map(lambda part: game.values(rows[part], predictions[part]), cut(len(rows), pieces))
+    with ThreadPool(None) as pool:
+        parts = pool.map(lambda part: game.values(rows[part], predictions[part]), cut(len(rows), pieces))
         values = np.concatenate(list(parts))
     method = Message("explain.exact") if game.is_exact else Message("explain.sampled", orders=game.order_count)
     return Explanation(
@@ -114,7 +114,7 @@ def _background(predictor: Predictor, given: Matrix | None, budget: float) -> tu
         drawn = usual_rows(predictor)
         if drawn is None:
             raise BpnnError(Message("explain.needs_background"))
-        key = "explain.like_training" if predictor.footprint else "explain.across_ranges"
+        key = "explain.like_training" if predictor.support else "explain.across_ranges"
         return representatives(predictor, drawn, count), Message(key, count=count)
     total = given.shape[0]
     if not total:

@@ -58,8 +58,8 @@ class Setting:
             low, high = predictor.interval(row, USUAL_COVERAGE)
             interval = {name: [float(low[0, k]), float(high[0, k])] for k, name in enumerate(predictor.targets.names)}
         is_far = False
-        if footprint := predictor.footprint:
-            is_far = bool(footprint.distances(predictor.schema, row)[0] > FAR or predictor.schema.outside(row).any())
+        if support := predictor.support:
+            is_far = bool(support.distances(predictor.schema, row)[0] > FAR or predictor.schema.outside(row).any())
         return cls(named_inputs(problem, raw), named_values(problem, predictor.values(row)[0]), interval, is_far)
 
     def interval_text(self, name: str, say: Language) -> str:
@@ -220,7 +220,7 @@ def optimize(problem: Problem, measured: KeptRows | None, *, explore: bool, seed
     warnings = [Message("optimum.far")] if settings[chosen].far_from_data else []
     for goal, least in zip(problem.goals, trade_off.best, strict=True):
         if goal.direction == "reach" and least > NEAR_ENOUGH:
-            warnings.append(Message("optimum.unsupported" if search.leash else "optimum.unreachable", aim=goal.aim))
+            warnings.append(Message("optimum.unsupported" if search.reach else "optimum.unreachable", aim=goal.aim))
     return Optimum(
         **vars(settings[chosen]),
         goal=problem.describe(),

@@ -20,9 +20,9 @@ from bpnn.fitting.solved.covariance import (
     Covariance,
     Family,
     inverse_and_log_determinant,
-    most_evident,
+    most_likely,
 )
-from bpnn.fitting.solved.units import EVIDENCE_ROWS, distinct_sample
+from bpnn.fitting.solved.units import LIKELIHOOD_ROWS, distinct_sample
 from bpnn.predictor.support import Points
 from bpnn.studies.optimum.region import Region
 
@@ -90,7 +90,7 @@ class Neighbours:
 
 
 @dataclass(frozen=True)
-class Belief:
+class Posterior:
     """About one standardised target. Places are rows of `Space.coordinates`."""
 
     covariance: Covariance
@@ -102,11 +102,11 @@ class Belief:
     def of(cls, places: Array, measured: Array, predicted: Array) -> Self:
         scale = float(measured.std()) or 1.0
         standard = (measured[:, None] - measured.mean()) / scale
-        sample = distinct_sample(places, standard, EVIDENCE_ROWS)
+        sample = distinct_sample(places, standard, LIKELIHOOD_ROWS)
         family = Family(SHARPNESSES, degree=0, ranks_inputs=places.shape[1] <= MOST_RANKED)
-        covariance = most_evident(family, places[sample], standard[sample], np.ones(len(sample)))
-        belief = cls(covariance, scale, covariance.stretch(places), pulls=np.empty(0))
-        return replace(belief, pulls=belief._inverse @ (measured - predicted))
+        covariance = most_likely(family, places[sample], standard[sample], np.ones(len(sample)))
+        posterior = cls(covariance, scale, covariance.stretch(places), pulls=np.empty(0))
+        return replace(posterior, pulls=posterior._inverse @ (measured - predicted))
 
     def planning(self, places: Array) -> Self:
         return replace(self, visited=np.vstack([self.visited, self.covariance.stretch(places)]))
@@ -120,9 +120,7 @@ class Belief:
         return correction, self.scale * np.sqrt(np.maximum(variance, LEAST_NOISE))
 
     def _likeness(self, stretched: Array) -> Array:
-        distances = squared_distances(stretched, self.visited)
-        bumps = zip(self.covariance.bump_variances, self.covariance.sharpnesses, strict=True)
-        return LEVEL_VARIANCE + np.sum([height * np.exp(-0.5 * sharp * distances) for height, sharp in bumps], axis=0)
+        return LEVEL_VARIANCE + np.sum(self.covariance.bumps(squared_distances(stretched, self.visited)), axis=0)
 
     @cached_property
     def _inverse(self) -> Array:

@@ -144,7 +144,7 @@ class Problem:
         """What holds in every answer although the user did not ask for it."""
         schema = self.predictor.schema
         notes = [Message("optimum.kept", what=one.text) for one in self.region.sums if isinstance(one.text, Message)]
-        relations = self.predictor.footprint.relations if self.predictor.footprint else []
+        relations = self.predictor.support.relations if self.predictor.support else []
         if dependent := [schema.names[one.members[0]] for one in relations if one.kind == "unknown"]:
             notes.append(Message("optimum.not_kept", names=listed(dependent)))
         steps = self.region.high - self.region.low

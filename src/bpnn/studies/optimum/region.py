@@ -16,7 +16,7 @@ from bpnn.messages import Message, listed
 from bpnn.names import find_columns, unknown
 from bpnn.predictor.predictor import Predictor
 
-LAST_BITS = 1e-12  # of a sum's terms: a smaller miss is rounding error
+LAST_BITS = 1e-12  # of a sum's terms: a smaller difference is rounding error
 MOST_PASSES = 200  # over sums that share inputs, each of which disturbs the others
 
 Ranges = Mapping[str, Sequence[object]]
@@ -88,7 +88,7 @@ class Region:
         low, high = _ranges(schema, bounds, fixed)
         whole = _whole_inputs(predictor, continuous)
         whole &= np.ceil(low) <= np.floor(high)  # if not, the user asked for a fraction
-        relations = predictor.footprint.relations if predictor.footprint else []
+        relations = predictor.support.relations if predictor.support else []
         derived = [relation.members[-1] for relation in relations if relation.kind in ("linear", "product")]
         whole[derived] = False
         for relation in relations:
@@ -181,9 +181,9 @@ def _ranges(schema: Schema, bounds: Ranges, fixed: Mapping[str, object]) -> tupl
 def _whole_inputs(predictor: Predictor, continuous: Sequence[str]) -> Array:
     schema = predictor.schema
     whole = np.zeros(len(schema.columns), bool)
-    if predictor.footprint:
+    if predictor.support:
         is_coded = (schema.bounds.T == CODED).all(axis=1)
-        whole[schema.varying] = (predictor.footprint.whole & ~is_coded)[schema.varying]
+        whole[schema.varying] = (predictor.support.whole & ~is_coded)[schema.varying]
     whole[schema.categories] = True
     for name in find_columns(continuous, schema.names):
         index, column = _find(schema, name)

@@ -42,21 +42,21 @@ BRISK = Patience(generations=50, tolerance=1e-3)  # for one of many searches
 class Search:
     problem: Problem
     known: Array  # rows to start from, of which at least one breaks no limit
-    leash: float | None  # how many radii it may go from the training rows
+    reach: float | None  # how many radii it may go from the training rows
     seed: int
 
     @classmethod
     def of(cls, problem: Problem, *, explore: bool, seed: int) -> Self:
         """Refuses limits that nothing meets."""
         predictor = problem.predictor
-        footprint = predictor.footprint
-        if footprint:
-            known = problem.region.nearest(footprint.draw(predictor.schema, DRAWN_ROWS, seed))
+        support = predictor.support
+        if support:
+            known = problem.region.nearest(support.draw(predictor.schema, DRAWN_ROWS, seed))
         else:
             known = problem.region.spread(DRAWN_ROWS, seed)
-        search = cls(problem.on_inputs_alone(), known, leash=None, seed=seed)._with_allowed_row()
-        if footprint and not (explore or footprint.fills_box):
-            search = search._leashed()
+        search = cls(problem.on_inputs_alone(), known, reach=None, seed=seed)._with_allowed_row()
+        if support and not (explore or support.fills_box):
+            search = search._confined()
         return replace(search, problem=problem)._with_allowed_row()
 
     def knowing(self, rows: Array) -> Self:
@@ -66,8 +66,8 @@ class Search:
         """Any row within the limits beats any other, and of those the nearer one wins (Deb 2000)."""
         values = self.problem.predictor.values(rows)
         excess = self.problem.excess(rows, values)
-        if self.leash:
-            excess += np.maximum(self._distances(rows, values) - self.leash, 0)
+        if self.reach:
+            excess += np.maximum(self._distances(rows, values) - self.reach, 0)
         return np.where(excess > 0, FORBIDDEN + excess, np.minimum(cost(rows, values), FORBIDDEN - 1))
 
     def allows(self, rows: Array) -> Array:
@@ -111,7 +111,7 @@ class Search:
 
     def _starts(self, cost: Cost) -> Array:
         ranked = self.known[np.argsort(self.costs(cost, self.known), kind="stable")]
-        if self.leash:
+        if self.reach:
             return ranked[:POPULATION]
         return np.vstack([ranked[:BEST_STARTS], self.problem.region.spread(POPULATION - BEST_STARTS, self.seed)])
 
@@ -120,22 +120,22 @@ class Search:
             return self
         closest = self.best(_indifferent)
         if not self.allows(closest[None])[0]:
-            raise self.problem.unmet(closest, "optimum.unmet_near_data" if self.leash else "optimum.unmet")
+            raise self.problem.unmet(closest, "optimum.unmet_near_data" if self.reach else "optimum.unmet")
         return self.knowing(closest)
 
-    def _leashed(self) -> Self:
+    def _confined(self) -> Self:
         """If the user's limits leave no place among the rows, it keeps as near to them as it can."""
         if np.hypot(self.costs(self._distances, self.known).min(), LEAST_ROOM) <= 1:
-            return replace(self, leash=1.0)
+            return replace(self, reach=1.0)
         nearest = self.best(self._distances, BRISK)[None]
-        leash = max(1.0, float(np.hypot(self.costs(self._distances, nearest)[0], LEAST_ROOM)))
-        return replace(self.knowing(nearest), leash=leash)
+        reach = max(1.0, float(np.hypot(self.costs(self._distances, nearest)[0], LEAST_ROOM)))
+        return replace(self.knowing(nearest), reach=reach)
 
     def _distances(self, rows: Array, _: Array) -> Array:
         predictor = self.problem.predictor
-        if predictor.footprint is None:
+        if predictor.support is None:
             return np.zeros(len(rows))
-        return predictor.footprint.distances(predictor.schema, rows, LONGEST_RADIUS)
+        return predictor.support.distances(predictor.schema, rows, LONGEST_RADIUS)
 
 
 def _indifferent(rows: Array, _: Array) -> Array:

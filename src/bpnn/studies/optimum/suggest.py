@@ -16,15 +16,15 @@ from bpnn.predictor.fitted_model import KeptRows
 from bpnn.report.blocks import Block, Paragraph, Tabular
 from bpnn.report.result import Result
 from bpnn.studies.optimum.optimum import Cell, Setting, as_frame, digits_of
-from bpnn.studies.optimum.posterior import REPEAT, Belief, Neighbours, Space
+from bpnn.studies.optimum.posterior import REPEAT, Neighbours, Posterior, Space
 from bpnn.studies.optimum.problem import Problem, standardised
 from bpnn.studies.optimum.search import DRAWN_ROWS, SAME, Cost, Patience, Search, TradeOff, undominated
 from bpnn.threads import one_blas_thread
 
 MOST_SUGGESTIONS = 100
-MOST_ROWS = 500  # that a belief rests on, since each place tried costs their square
+MOST_ROWS = 500  # that a posterior rests on, since each place tried costs their square
 FEWEST_ROWS = 3
-MOST_BELIEFS = 8  # without a goal: one for each of the first so many targets
+MOST_POSTERIORS = 8  # without a goal: one for each of the first so many targets
 PATIENCE = Patience(generations=25, tolerance=1e-2)  # an experiment need only be near the most promising place
 CROWDED = 1e4  # the cost of a row that lacks room, above that of any which has it
 HOPELESS = -30  # standard deviations, below which the expected improvement underflows
@@ -121,7 +121,7 @@ class _Plan:
 
     problem: Problem
     space: Space
-    beliefs: dict[int, Belief]  # by column of `Predictor.values`
+    posteriors: dict[int, Posterior]  # by column of `Predictor.values`
     neighbours: Neighbours
     rivals: Array  # the raw rows that a new experiment has to improve on
 
@@ -137,18 +137,18 @@ class _Plan:
         predicted = standardised(predictor.targets, predictor.values(raw))
         actual = np.where(np.isnan(actual), predicted, actual)  # without a goal, some targets may lack rows
         pending = space.coordinates(_pending(tried, measured.raw))
-        indices = [goal.index for goal in problem.goals] or problem.reported_values[:MOST_BELIEFS]
-        beliefs = {k: Belief.of(places, actual[:, k], predicted[:, k]).planning(pending) for k in indices}
+        indices = [goal.index for goal in problem.goals] or problem.reported_values[:MOST_POSTERIORS]
+        posteriors = {k: Posterior.of(places, actual[:, k], predicted[:, k]).planning(pending) for k in indices}
         is_out = problem.rules_out(raw, truth[kept])
         rivals = raw if is_out.all() else raw[~is_out]
-        return cls(problem, space, beliefs, Neighbours.of(space.coordinates(tried)), rivals)
+        return cls(problem, space, posteriors, Neighbours.of(space.coordinates(tried)), rivals)
 
     def adding(self, rows: Array) -> Self:
         """As if they had given what is expected of them (Ginsbourger's kriging believer)."""
         places = self.space.coordinates(rows)
         return replace(
             self,
-            beliefs={index: belief.planning(places) for index, belief in self.beliefs.items()},
+            posteriors={index: posterior.planning(places) for index, posterior in self.posteriors.items()},
             neighbours=self.neighbours.picking(places),
             rivals=np.vstack([self.rivals, rows]),
         )
@@ -166,7 +166,7 @@ class _Plan:
     def _doubt(self, rows: Array, _: Array) -> Array:
         """Distance counts too, or inputs that seem not to matter would never be varied."""
         places = self.space.coordinates(rows)
-        spread = np.mean([belief.at(places)[1] for belief in self.beliefs.values()], axis=0)
+        spread = np.mean([posterior.at(places)[1] for posterior in self.posteriors.values()], axis=0)
         return np.asarray(np.log(spread * np.maximum(self.neighbours.distances(places), REPEAT)))
 
     def _promise(self, reference: Array) -> Cost:
@@ -189,8 +189,8 @@ class _Plan:
         places = self.space.coordinates(rows)
         expected = np.array(standardised(self.problem.predictor.targets, values))
         spreads = []
-        for index, belief in self.beliefs.items():
-            correction, spread = belief.at(places)
+        for index, posterior in self.posteriors.items():
+            correction, spread = posterior.at(places)
             expected[:, index] += correction
             spreads.append(spread)
         badness = [goal.badness_of_standardised(expected) for goal in self.problem.goals]

@@ -10,7 +10,7 @@ from bpnn.messages import Language, Message
 from bpnn.report.blocks import Block, Formula, Heading, Paragraph, Tabular
 from bpnn.report.diagram import draw
 from bpnn.report.text import figure
-from bpnn.studies.trace.step import INPUTS, Link, Pattern, Step
+from bpnn.studies.trace.step import INPUTS, Connection, Pattern, Step
 
 DIGITS = -9  # nine decimals, as in the worked example
 
@@ -45,7 +45,7 @@ def chain_rule(step: Step, name: str) -> list[str]:
     return lines
 
 
-def _find(step: Step, name: str) -> Link:
+def _find(step: Step, name: str) -> Connection:
     wanted = name.strip().lower()
     for link in step.links():
         if link.name == wanted:
@@ -54,7 +54,7 @@ def _find(step: Step, name: str) -> Link:
     raise BpnnError(Message("trace.no_such_weight", name=name, count=count))
 
 
-def _output_delta(step: Step, pattern: Pattern, link: Link, mark: str) -> list[str]:
+def _output_delta(step: Step, pattern: Pattern, link: Connection, mark: str) -> list[str]:
     layer = pattern.layers[link.layer]
     unit = step.units(link.layer)[link.unit]
     delta = layer.delta[link.unit]
@@ -73,7 +73,7 @@ def _output_delta(step: Step, pattern: Pattern, link: Link, mark: str) -> list[s
     )
 
 
-def _hidden_delta(step: Step, pattern: Pattern, link: Link, mark: str) -> list[str]:
+def _hidden_delta(step: Step, pattern: Pattern, link: Connection, mark: str) -> list[str]:
     layer = pattern.layers[link.layer]
     assert layer.slope is not None  # only an output layer can be softmax
     unit = step.units(link.layer)[link.unit]
@@ -91,7 +91,7 @@ def _hidden_delta(step: Step, pattern: Pattern, link: Link, mark: str) -> list[s
     )
 
 
-def _gradient(step: Step, pattern: Pattern, link: Link, mark: str) -> list[str]:
+def _gradient(step: Step, pattern: Pattern, link: Connection, mark: str) -> list[str]:
     unit = step.units(link.layer)[link.unit]
     delta = pattern.layers[link.layer].delta[link.unit]
     by_weight = f"δ_{unit}{mark} × ∂net_{unit}/∂{link.name}"
@@ -102,7 +102,7 @@ def _gradient(step: Step, pattern: Pattern, link: Link, mark: str) -> list[str]:
     )
 
 
-def _signal_symbol(step: Step, link: Link) -> str:
+def _signal_symbol(step: Step, link: Connection) -> str:
     if link.source is None:
         return "1"
     below = link.layer - 1
@@ -110,7 +110,7 @@ def _signal_symbol(step: Step, link: Link) -> str:
     return source if below == INPUTS else f"out_{source}"
 
 
-def _batch_gradient(step: Step, link: Link) -> list[str]:
+def _batch_gradient(step: Step, link: Connection) -> list[str]:
     symbols = f"Σ ∂E(p)/∂{link.name}"
     numbers = " + ".join(_factor(pattern.gradient(link)) for pattern in step.patterns)
     if step.divisor > 1:
@@ -119,7 +119,7 @@ def _batch_gradient(step: Step, link: Link) -> list[str]:
     return _derivation(formula=f"∂E/∂{link.name} = {symbols}", filled_in=numbers, result=step.change(link).gradient)
 
 
-def _update(step: Step, link: Link) -> list[str]:
+def _update(step: Step, link: Connection) -> list[str]:
     old, gradient, new = step.change(link)
     symbols = f"{link.name} − η × ∂E/∂{link.name}"
     numbers = f"{_factor(old)} − {written(step.learning_rate)} × {_factor(gradient)}"
@@ -236,7 +236,7 @@ def _usual_examples(step: Step) -> list[str]:
     return [step.weight_name(layer, source=0, unit=0) for layer in layers]
 
 
-def _update_table(step: Step, links: list[Link], say: Language) -> Tabular:
+def _update_table(step: Step, links: list[Connection], say: Language) -> Tabular:
     names = {index: step.units(index) for index in range(INPUTS, len(step.layers))}
     header = [say("trace.weight"), say("trace.link"), say("trace.old"), say("trace.gradient")]
     if step.momentum:

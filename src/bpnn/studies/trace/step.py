@@ -66,7 +66,7 @@ class Signals(NamedTuple):
     delta: Array
 
 
-class Link(NamedTuple):
+class Connection(NamedTuple):
     """A weight or a bias: it leads to `unit` of `layer`, from `source` of the layer below. A bias has no source."""
 
     name: str
@@ -91,14 +91,14 @@ class Pattern(NamedTuple):
     errors: Array
     layers: list[Signals]
 
-    def signal(self, link: Link) -> float:
+    def signal(self, link: Connection) -> float:
         """What the weight multiplies."""
         if link.source is None:
             return 1.0
         below = self.x if link.layer == 0 else self.layers[link.layer - 1].out
         return float(below[link.source])
 
-    def gradient(self, link: Link) -> float:
+    def gradient(self, link: Connection) -> float:
         """Of this pattern's error alone."""
         return float(self.layers[link.layer].delta[link.unit]) * self.signal(link)
 
@@ -167,19 +167,19 @@ class Step:
         inputs = len(self.layers[layer].weights)
         return f"w{earlier + unit * inputs + source + 1}"
 
-    def links(self) -> Iterator[Link]:
+    def links(self) -> Iterator[Connection]:
         """Every weight in the order of its number, and then every bias."""
         number = 0
         for index, layer in enumerate(self.layers):
             inputs, units = layer.weights.shape
             for unit, source in np.ndindex(units, inputs):
                 number += 1
-                yield Link(f"w{number}", index, source, unit)
+                yield Connection(f"w{number}", index, source, unit)
         for index in range(len(self.layers)):
             for unit, name in enumerate(self.units(index)):
-                yield Link(f"b_{name}", index, None, unit)
+                yield Connection(f"b_{name}", index, None, unit)
 
-    def change(self, link: Link) -> Change:
+    def change(self, link: Connection) -> Change:
         """The old value, the gradient and the new value of one of `links`."""
         layer = self.layers[link.layer]
         if link.source is None:
@@ -188,14 +188,14 @@ class Step:
         weights = (layer.weights, layer.gradient, layer.updated)
         return Change(*(float(matrix[link.source, link.unit]) for matrix in weights))
 
-    def last_change(self, link: Link) -> float:
+    def last_change(self, link: Connection) -> float:
         """What the step before added to one of `links`."""
         layer = self.layers[link.layer]
         if link.source is None:
             return float(layer.last_bias_change[link.unit])
         return float(layer.last_change[link.source, link.unit])
 
-    def moves(self, link: Link) -> bool:
+    def moves(self, link: Connection) -> bool:
         """Whether the step updates one of `links`: biases may be held."""
         return self.update_biases or link.source is not None
 

@@ -21,7 +21,7 @@ from bpnn.report.blocks import Block, Picture
 from bpnn.report.formats import as_latex, as_markdown, as_text
 from bpnn.report.result import Result, recorded
 from bpnn.studies.trace.document import chain_rule, picture, run_blocks, step_blocks
-from bpnn.studies.trace.step import Batch, Link, Step, by_pattern, descend, read_layers
+from bpnn.studies.trace.step import Batch, Connection, Step, by_pattern, descend, read_layers
 
 if TYPE_CHECKING:
     import polars as pl  # slow to load, and a step does without it
@@ -88,7 +88,7 @@ def _by_layer(values: Sequence[float], counts: Sequence[int]) -> list[Array]:
     return np.split(np.asarray(values, float), np.cumsum(counts)[:-1])
 
 
-class Rule(NamedTuple):
+class UpdateRule(NamedTuple):
     """How a step changes the weights. `trace` describes each."""
 
     learning_rate: float
@@ -175,7 +175,7 @@ class Trace(Result, Step):
         numbers = {name: _plain(value) for name, value in vars(self.layers[index]).items()}
         return {**numbers, "units": self.units(index)}
 
-    def _link_as_dict(self, link: Link) -> dict[str, object]:
+    def _link_as_dict(self, link: Connection) -> dict[str, object]:
         place = {"layer": link.layer, "source": link.source, "unit": link.unit}
         numbers: dict[str, object] = {**place, **self.change(link)._asdict()}
         if self.is_batch:
@@ -265,7 +265,7 @@ def trace(
     return step
 
 
-def take_steps(net: Network, x: ArrayLike, target: ArrayLike, count: int, rule: Rule) -> Iterator[Trace]:
+def take_steps(net: Network, x: ArrayLike, target: ArrayLike, count: int, rule: UpdateRule) -> Iterator[Trace]:
     """So many steps, each from where the last one ended."""
     for _ in range(count):
         step = trace(net, x, target, **rule._asdict())

@@ -14,13 +14,13 @@ from bpnn.engine.kernels.cholesky import solve
 from bpnn.engine.kernels.losses import LOSSES
 from bpnn.engine.objective import LocalSource, Objective, Order, Samples
 from bpnn.engine.options import Options
-from bpnn.threads import Crew
+from bpnn.threads import ThreadPool
 
 
 def objective_of(net, X, Y, sample_weight=None, **options):
     chosen = Options(**options)
     return Objective(
-        net, LocalSource(net.shape, Samples.checked(net, X, Y, sample_weight), chosen, Crew(1), Control()), chosen
+        net, LocalSource(net.shape, Samples.checked(net, X, Y, sample_weight), chosen, ThreadPool(1), Control()), chosen
     )
 
 

@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import bpnn
 from bpnn.studies.trace.trace import EXAMPLE, set_by_hand
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 
 
 def worked(**options):

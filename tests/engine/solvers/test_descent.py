@@ -2,7 +2,7 @@
 
 import pytest
 
-from bpnn.engine.solvers.descent import Staffing
+from bpnn.engine.solvers.descent import ThreadTuner
 
 STEPS = 100_000
 ALONE = 1e-5  # seconds a step
@@ -10,12 +10,12 @@ ALONE = 1e-5  # seconds a step
 
 def seconds_taken(lockstep_seconds):
     """`lockstep_seconds` gives the time of a call from its steps, and from the steps done so far."""
-    staffing = Staffing(most_workers=2, full_steps=2000)
+    tuner = ThreadTuner(most_workers=2, full_steps=2000)
     done = total = 0
     while done < STEPS:
-        shift = staffing.next_shift()
+        shift = tuner.next_shift()
         seconds = shift.steps * ALONE if shift.workers == 1 else lockstep_seconds(shift.steps, done)
-        staffing.record(shift, seconds)
+        tuner.record(shift, seconds)
         done += shift.steps
         total += seconds
     return total * STEPS / done

@@ -12,9 +12,9 @@ from scipy import stats
 
 import bpnn
 from bpnn.studies.compare.leaderboard import holm, paired_p_value
-from bpnn.studies.compare.peers import PEERS, Rows, Tuner, inner_folds
+from bpnn.studies.compare.peers import PEERS, PeerRows, Tuner, inner_folds
 
-PENGUINS = Path(__file__).parents[2] / "examples" / "penguins.csv"
+PENGUINS = Path(__file__).parents[3] / "examples" / "penguins.csv"
 LINE = {"hidden": (), "solver": "lbfgs"}
 
 
@@ -67,7 +67,7 @@ def test_methods_learn_from_no_test_row(monkeypatch):
 @given(st.lists(st.integers(0, 12), min_size=2, max_size=40), st.booleans())
 def test_tuning_keeps_groups_together_and_time_in_order(labels, in_time_order):
     groups = np.array(labels)
-    rows = Rows(groups[:, None], groups, groups)
+    rows = PeerRows(groups[:, None], groups, groups)
     folds = inner_folds(rows, 3, classes=False, in_time_order=in_time_order, seed=0)
     assert bool(folds) == (len(set(labels)) > 1)
     for train, held in folds:

@@ -11,7 +11,7 @@ import pytest
 
 import bpnn
 
-TESTS = Path(__file__).parent
+TESTS = Path(__file__).parents[1]
 PREDICT = """
 import bpnn
 net = bpnn.Network((1, 1), output_activation='leaky_relu')
@@ -67,5 +67,5 @@ def test_the_same_source_serves_other_cpus(cpu, features, width):
         pytest.skip("needs an x86 CPU")
     target = {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": features}
     assert python("-c", "from bpnn.engine.kernels.simd import *; print(VECTOR_BYTES)", **target).stdout == f"{width}\n"
-    tests = [f"{TESTS}/test_kernels.py", f"{TESTS}/test_training.py::test_a_run_matches_the_oracle"]
+    tests = [f"{TESTS}/kernels/test_passes.py", f"{TESTS}/test_train.py::test_a_run_matches_the_oracle"]
     python("-m", "pytest", "-n0", "-q", "-p", "no:cacheprovider", *tests, **target)

@@ -142,7 +142,7 @@ def test_threads_change_no_bit(mixed):
 
 def test_no_time_still_gives_a_model(mixed):
     model = BPRegressor(time_limit=1e-4).fit(*mixed)
-    assert {team.name for team in model.model_.predictor.teams} <= {"mean", "shallow"}
+    assert {learner.name for learner in model.model_.predictor.learners} <= {"mean", "shallow"}
     assert np.isfinite(model.predict(mixed[0])).all()
 
 

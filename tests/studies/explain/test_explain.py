@@ -16,7 +16,7 @@ import bpnn
 from bpnn.studies.explain import shapley
 from bpnn.studies.explain.shapley import along_order, by_enumeration
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 PENGUINS = ROOT / "examples" / "penguins.csv"
 
 

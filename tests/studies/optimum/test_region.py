@@ -85,7 +85,7 @@ def test_coded_factors_count_nothing():
 
 
 def test_a_format_1_file_knows_its_whole_numbers():
-    model = bpnn.load(Path(__file__).parents[1] / "fixtures/format1/penguins.bpnn")
+    model = bpnn.load(Path(__file__).parents[2] / "fixtures/format1/penguins.bpnn")
     best = model.optimize(model.classes[0] if model.classes else model.targets[0])
     assert best.inputs["flipper_length_mm"] % 1 == 0
 

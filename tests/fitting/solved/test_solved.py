@@ -52,13 +52,13 @@ def test_the_shortcut_for_leaving_out_a_row_equals_leaving_it_out(rng, recipe):
 
 def test_gaussian_units_equal_the_gaussian_process_that_they_stand_for(rng, monkeypatch):
     chosen = covariance.Covariance((1,), np.array([2.0]), np.array([]), 0.0, 0.01, np.array([0.5, 0.25]))
-    monkeypatch.setattr(units, "most_evident", lambda *_: chosen)
+    monkeypatch.setattr(units, "most_likely", lambda *_: chosen)
     X = rng.normal(size=(60, 2))
     job = job_of(X, np.sin(X[:, 0]) * X[:, 1])
     between = (X[:30] + X[30:]) / 2
     kernel = 2.0 * RBF(chosen.precisions**-0.5 * X.std(axis=0)) + WhiteKernel(0.01) + covariance.LEVEL_VARIANCE
     expected = GaussianProcessRegressor(kernel, optimizer=None).fit(X, job.Y).predict(between)
-    assert_allclose(GAUSSIAN.train(job, [], 1)[0].team(between)[:, 0], expected, atol=0.01)
+    assert_allclose(GAUSSIAN.train(job, [], 1)[0].learner(between)[:, 0], expected, atol=0.01)
 
 
 def test_no_unit_is_centred_on_a_row(rng):
@@ -96,8 +96,8 @@ def test_copies_of_rows_are_no_evidence_that_there_is_no_noise(rng):
     X = rng.normal(size=(900, 6))
     y = X[:, 0] + rng.normal(size=900)
     rows = np.r_[:400, :200]
-    team = GAUSSIAN.train(job := job_of(X[rows], y[rows]), [], 1)[0].team
-    assert root_mean_squared_error(X[400:, 0], job.targets.link.decode(team(X[400:]))) < 0.3
+    learner = GAUSSIAN.train(job := job_of(X[rows], y[rows]), [], 1)[0].learner
+    assert root_mean_squared_error(X[400:, 0], job.targets.link.decode(learner(X[400:]))) < 0.3
 
 
 def test_the_model_grows_no_faster_than_its_targets(rng):
@@ -116,4 +116,4 @@ def test_rows_that_no_fold_holds_out_do_not_set_the_probabilities(rng, recipe):
     data = Dataset(Frame.of(X), rng.random(1200) < chances, CLASSIFICATION, ["y"])
     last_rows = PredefinedSplit(np.where(np.arange(1200) < 800, -1, 0))
     (entry,) = recipe.train(make_job(data, Settings(cv=last_rows), Control()), [], 1)
-    assert root_mean_squared_error(chances, entry.team(X)) < 0.06
+    assert root_mean_squared_error(chances, entry.learner(X)) < 0.06

@@ -15,7 +15,7 @@ import bpnn
 from bpnn.names import LANGUAGES
 from bpnn.predictor.storage import model_file
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
+FIXTURES = Path(__file__).parents[2] / "fixtures"
 RELEASED = sorted(FIXTURES.glob("format*/*.bpnn"))  # each beside what its own release said of it
 
 
