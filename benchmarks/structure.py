@@ -40,7 +40,7 @@ def survey(folder):
         findings = [relation.kind for relation in structure.relations]
         findings += [f"group {structure.group.name}"] if structure.group else []
         findings += ["time"] if structure.time else []
-        findings += ["may be a log"] if structure.may_be_log else []
+        findings += ["may be a log"] if structure.possible_time else []
         findings += [f"row {outlier.row + 1}" for outlier in structure.outliers]
         median = np.median(drift) if len(drift) else 0
         print(f"{file:26}{median:13.2f}{drift[~has_ties].max(initial=0):13.2f}  {', '.join(dict.fromkeys(findings))}")

@@ -256,3 +256,23 @@ def test_too_few_folds_are_refused_for_a_log_too(cv):
     walks = np.random.default_rng(0).normal(size=(300, 3)).cumsum(axis=0)
     with pytest.raises(bpnn.BpnnError, match="at least 2 folds"):
         planned(table(walks), cv=cv)
+
+
+def numbered_panel(rng, step):
+    shop, count = np.array([*product(range(1, 7), range(50))]).T
+    sales = 100 + 10 * shop + 2 * walks(rng, 50, 6).T.ravel() + rng.normal(0, 0.5, 300)
+    times = np.datetime64("2024-01-01") + count if step == "date" else count
+    return pl.DataFrame({"shop": shop, step: times, "x": rng.normal(size=300), "y": sales})
+
+
+@pytest.mark.parametrize("step", ["date", "day", "Week no", "年份"])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_panel_of_numbered_shops_is_tested_on_its_latest_steps(step, seed):
+    frame = numbered_panel(np.random.default_rng(seed), step)
+    structure, plan = planned(frame.sort(step) if seed % 2 else frame)
+    assert (structure.time.columns, plan.summary.in_time_order) == ([step], True)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_step_that_may_be_time_is_asked_about(seed):
+    assert structure_of(numbered_panel(np.random.default_rng(seed), "k")).possible_time == "k"

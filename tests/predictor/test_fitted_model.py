@@ -144,3 +144,14 @@ def test_the_terminal_says_when_time_ran_out(cli, people, options):
     assert "cut the training short" in cli.notes
     cli("train", "t.csv", "--time-limit", 1000, "--no-report", "--test", 0, *options)
     assert "cut the training short" not in cli.notes
+
+
+def test_a_clock_change_that_training_never_saw_is_pointed_out():
+    def hours(day):
+        times = pd.date_range(day, periods=60, freq="h", tz="Europe/Berlin")
+        return pd.DataFrame({"when": times.astype(str), "load": times.hour + 0.5})
+
+    model = bpnn.fit(hours("2024-03-05"), hidden=(), test=0)
+    model.predict(hours("2024-03-12"))
+    with pytest.warns(bpnn.BpnnWarning, match="If the clocks have changed"):
+        model.predict(hours("2024-04-01"))

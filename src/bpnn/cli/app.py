@@ -3,7 +3,7 @@
 import sys
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from inspect import getdoc
 from keyword import iskeyword
@@ -40,10 +40,14 @@ class Terminal:
     """Says errors and warnings, in the language that --lang sets."""
 
     say: Language = ENGLISH
+    said: set[str] = field(default_factory=set)  # each fold of a test may give the same warning
 
     def warn(self, warning: Warning | str) -> None:
         text = warning.message if isinstance(warning, BpnnWarning) else str(warning)
-        print(self.say("cli.note", text=text), file=sys.stderr)
+        line = self.say("cli.note", text=text)
+        if line not in self.said:
+            self.said.add(line)
+            print(line, file=sys.stderr)
 
     def refuse(self, reason: Message) -> int:
         one_line = " ".join(self.say.show(reason).split())

@@ -79,10 +79,17 @@ class Column:
         """All the texts that stand for one of its labels."""
         return list(self._codes)
 
+    def _by_own_clock(self, days: Array, zone: str, own_zone: str) -> Array:
+        """A training table with one offset from UTC does not tell whether its clocks ever change."""
+        moved = in_zone(days, zone, own_zone)
+        if own_zone.startswith("Etc/") and np.isclose(abs(moved - days), 1 / 24).any():
+            warnings.warn(BpnnWarning(Message("note.clock_change", name=self.name)), stacklevel=2)
+        return moved
+
     def raw(self, values: Array, levels: list[str] | None, zone: str | None = None) -> Array:
         """Raw values, from a frame's column of any kind."""
         if zone and self.zone and zone != self.zone:
-            return in_zone(values, zone, self.zone)
+            return self._by_own_clock(values, zone, self.zone)
         if self.kind != "category" and levels is None:
             return values
         if self.is_empty:

@@ -121,9 +121,9 @@ class Request:
         settled = frozenset(find_columns([*self.hints.categorical, *self.hints.numeric], table.cells.columns))
         roles = assign_roles(table, self.target, task, self.group, settled)
         rows = roles.labelled_rows(table.frame)
-        fewest_measured = min(table.frame[name].count() for name in roles.targets)
-        if fewest_measured < FEWEST_ROWS:
-            raise BpnnError(Message("role.too_few_labelled", rows=fewest_measured, fewest=FEWEST_ROWS))
+        rarest = min(roles.targets, key=lambda name: table.frame[name].count())
+        if (measured := table.frame[rarest].count()) < FEWEST_ROWS:
+            raise BpnnError(Message("role.too_few_labelled", name=rarest, rows=measured, fewest=FEWEST_ROWS))
         frame = table.frame if len(rows) == table.frame.height else table.frame[rows]
         structure = Structure.of_table(frame, roles, replace(self.settings.overrides, time=self.time, settled=settled))
         if structure.group and structure.group.is_input:

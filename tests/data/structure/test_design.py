@@ -76,3 +76,13 @@ def test_only_factors_are_set(shared):
     model = bpnn.fit(shared / "faults/several_responses.csv", test=0)
     assert model.targets == ["size_nm", "loading", "release"]
     assert list(model.optimize("loading").inputs) == ["lipid", "surfactant"]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_typing_error_or_a_verdict_leaves_it_a_design(seed):
+    rng = np.random.default_rng(seed)
+    frame = experiment(rng, [*product(THREE, repeat=3)])
+    mistyped = frame.with_columns(frame["b"].scatter(seed, 10 * frame["b"][seed]))
+    with_verdict = frame.with_columns(ok=pl.Series(rng.choice(["pass", "fail"], 27)))
+    for changed in (mistyped, with_verdict):
+        assert structure_of(changed, "load").roles.inputs == ["a", "b", "c"]

@@ -110,3 +110,13 @@ def test_the_verdict_gives_both_scores(cli, shared, file, target, known):
     assert model.scores["test"][target]["r2"] < 0.3
     assert model.scores["test_known_groups"][target]["r2"] > known
     assert "for one that the model knows" in Path(f"{file}.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("effect", [0, 4, 20])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_ids_that_were_handed_out_arm_by_arm_are_groups(effect, seed):
+    rng = np.random.default_rng(seed)
+    mouse, dose = np.repeat(np.arange(30), 6), rng.uniform(0, 5, 180)
+    y = effect * (mouse >= 15) + dose + rng.normal(0, 5, 30)[mouse] + rng.normal(0, 0.7, 180)
+    frame = pl.DataFrame({"mouse": mouse, "arm": np.where(mouse >= 15, "drug", "control"), "dose": dose, "y": y})
+    assert structure_of(frame).group.name == "mouse"

@@ -190,3 +190,13 @@ def test_the_tables_with_a_lost_decimal_and_with_two_spikes(shared):
     model = bpnn.fit(shared / "faults/two_real_spikes.csv")
     low, high = model.predict_interval({"temp": 0.96, "humidity": 0.96, "c": 0.5, "d": 0.5})
     assert low < 91 < high
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_code_in_a_few_cells_of_an_input_does_not_bear_itself_out(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(0, 10, (150, 3))
+    y = 50 + X @ [3, 2, 0] + rng.normal(size=150)
+    X[[10, 70], 0] = 999
+    found = structure_of(table_of(np.column_stack([X, y]))).outliers
+    assert [(one.row, one.kind) for one in found] == [(10, "input"), (70, "input")]

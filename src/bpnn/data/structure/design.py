@@ -6,6 +6,7 @@ from bpnn.arrays import Array
 from bpnn.data.dataset import REGRESSION, Dataset
 from bpnn.data.frame import Frame, dense
 from bpnn.data.schema import ColumnChoice, Schema
+from bpnn.data.structure.outliers import far_inputs
 from bpnn.data.structure.trial import Trial, standardised
 
 MOST_LEVELS = 5  # a central composite design has five
@@ -35,12 +36,11 @@ def is_design(data: Dataset, categorical: ColumnChoice | None = None) -> bool:
 
 def find_responses(frame: Frame) -> list[int]:
     """If the table is a planned experiment, the columns that were measured: those after its last factor."""
+    frame = frame.take(np.setdiff1d(np.arange(len(frame)), [cell.row for cell in far_inputs(frame)]))
     schema = Schema.learn(frame)
     raw = dense(schema.raw(frame))
     levels = [len(np.unique(column)) for column in raw.T]
-    factors = [index for index, count in enumerate(levels) if 2 * count <= len(raw)]
-    while len(factors) > 1 and not _are_balanced(np.nan_to_num(raw[:, factors])):
-        factors.pop()
+    factors = _balanced_columns(raw, [index for index, count in enumerate(levels) if 2 * count <= len(raw)])
     if len(factors) < 2 or max(levels[index] for index in factors) > MOST_LEVELS:  # a panel of firms is balanced too
         return []
     if len(raw) > MOST_REPLICATES * len(np.unique(raw[:, factors], axis=0)):
@@ -49,10 +49,20 @@ def find_responses(frame: Frame) -> list[int]:
     return [index for index in later if not _is_covariate(schema, raw, index, later)]
 
 
-def _are_balanced(settings: Array) -> bool:
-    """Whether the levels are more symmetric and less correlated, or more evenly combined, than chance makes them."""
+def _balanced_columns(raw: Array, repeating: list[int]) -> list[int]:
+    """The factors among the columns whose values repeat. A grade or a verdict repeats too, but comes later."""
+    chances = {count: _chance_of_balance(raw[:, repeating[:count]]) for count in range(len(repeating), 1, -1)}
+    most = next((count for count, chance in chances.items() if chance < BY_CHANCE), 0)
+    # Past a measured column, more are factors only if the table is as well balanced with them.
+    before_measured = [count for count in range(most - 1, 1, -1) if repeating[count] > repeating[count - 1] + 1]
+    return repeating[: min([most, *before_measured], key=chances.__getitem__)] if most else []
+
+
+def _chance_of_balance(settings: Array) -> float:
+    """How often chance makes levels as symmetric and uncorrelated as these, or as evenly combined."""
     from scipy.special import chdtr
 
+    settings = np.nan_to_num(settings)
     runs, factors = settings.shape
     levels = np.column_stack([np.unique(column, return_inverse=True)[1] for column in settings.T])
     X = np.column_stack([levels - levels.max(axis=0) / 2, np.ones(runs)])
@@ -61,8 +71,8 @@ def _are_balanced(settings: Array) -> bool:
     cells = np.prod(levels.max(axis=0) + 1.0)
     counts = np.unique(settings, axis=0, return_counts=True)[1]
     unevenness = cells * (counts @ counts) / runs - runs  # Pearson's χ², with the empty cells
-    chances = chdtr(len(correlations), runs * correlations @ correlations), chdtr(cells - 1, unevenness)
-    return bool(min(chances) < BY_CHANCE)
+    statistics = np.round([runs * correlations @ correlations, unevenness], 9)  # so that exact balance is 0
+    return float(chdtr([len(correlations), cells - 1], statistics).min())
 
 
 def _is_covariate(schema: Schema, raw: Array, index: int, later: range) -> bool:

@@ -51,10 +51,13 @@ def _error_of_groups(sample: Sample, index: int, groups: Array) -> float:
     """The error that knowing a row's group would remove. 0 if that is little, or if the column acts as a number."""
     column = sample.schema.columns[index]
     is_code = column.kind == "category" or is_id_name(column.name)
-    if not is_code and _has_a_trend(np.hstack([np.delete(sample.raw, index, axis=1), sample.Y]), groups):
-        return 0.0
     folds = groups % FOLDS
-    shared = _shared_variance(sample.trial.without([index]).held_out(sample.Y, folds), groups)
+    residuals = sample.trial.without([index]).held_out(sample.Y, folds)
+    # Ids are often handed out arm by arm. So a trend counts only in what differs within a group, or is unexplained.
+    others = np.delete(sample.raw, index, axis=1)
+    if not is_code and _has_a_trend(np.hstack([others[:, _differ_within(others, groups)], residuals]), groups):
+        return 0.0
+    shared = _shared_variance(residuals, groups)
     if is_code or not shared:
         return shared
     # A number says something of values that were not seen. A code does not.
@@ -83,6 +86,11 @@ def _jumps(values: Array, groups: Array) -> Array:
     """For each column, an F ratio that compares each group only with the next. It is about 1 for a smooth effect."""
     sizes, means, _, within = _Anova.of(values, groups)
     return (np.square(np.diff(means, axis=0)) / (1 / sizes[1:] + 1 / sizes[:-1])[:, None]).mean(axis=0) / within
+
+
+def _differ_within(values: Array, groups: Array) -> Array:
+    """Marks the columns that are no trait of the groups."""
+    return _Anova.of(ranks(values), groups).within > 2 * np.finfo(float).eps
 
 
 def _has_a_trend(values: Array, groups: Array) -> bool:

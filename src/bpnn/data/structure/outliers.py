@@ -12,7 +12,7 @@ import numpy as np
 
 from bpnn.arrays import Array
 from bpnn.data.dataset import REGRESSION, Dataset, measured_together
-from bpnn.data.frame import blocks, dense
+from bpnn.data.frame import Frame, blocks, dense
 from bpnn.data.structure.trial import Sample, Trial, ranks, trial_rows
 
 FEWEST_ROWS = 12  # with fewer, nothing is plain
@@ -49,15 +49,15 @@ class Outlier(NamedTuple):
 def find_outliers(data: Dataset) -> list[Outlier]:
     if len(data) < FEWEST_ROWS:
         return []
-    far_inputs = _far_inputs(data)
+    cells = far_inputs(data.frame)
     if data.task != REGRESSION:
-        return sorted(far_inputs)
+        return sorted(cells)
     others = data.y.copy()
-    others[[cell.row for cell in far_inputs]] = np.nan
+    others[[cell.row for cell in cells]] = np.nan
     # A far input with a far target is an extreme case that was really measured.
     low, high = np.fmin.reduce(others), np.fmax.reduce(others)
     is_extreme = (abs(data.y - (low + high) / 2) > high - low).any(axis=1)
-    return sorted([cell for cell in far_inputs if not is_extreme[cell.row]] + _far_targets(replace(data, y=others)))
+    return sorted([cell for cell in cells if not is_extreme[cell.row]] + _far_targets(replace(data, y=others)))
 
 
 def _beyond_a_leap(sizes: Array, values: Array, least_leap: float, tail_leaps: float = TAIL_LEAPS) -> Array:
@@ -78,9 +78,8 @@ def _beyond_a_leap(sizes: Array, values: Array, least_leap: float, tail_leaps: f
     return order[:0]
 
 
-def _far_inputs(data: Dataset) -> list[Outlier]:
-    """A value that recurs is a level, and not a mistake."""
-    frame = data.frame
+def far_inputs(frame: Frame) -> list[Outlier]:
+    """Cells that lie far beyond their column's other values. A value that many rows have is a level, and no mistake."""
     found = []
     for some in blocks(frame.width, len(frame)):
         for index, column in enumerate(dense(frame.values[:, some]).T, some.start):
@@ -89,8 +88,7 @@ def _far_inputs(data: Dataset) -> list[Outlier]:
                 continue
             values = column[rows]
             far = _beyond_a_leap(abs(values - np.median(values)), np.arange(len(rows)), LEAST_LEAP_OF_INPUT)
-            if len(np.unique(values[far])) == len(far):
-                found += [Outlier(row, frame.name_of(index), "input") for row in rows[far].tolist()]
+            found += [Outlier(row, frame.name_of(index), "input") for row in rows[far].tolist()]
     return found
 
 

@@ -21,7 +21,7 @@ from bpnn.data.structure.outliers import Outlier, find_outliers
 from bpnn.data.structure.relations import Relation, find_relations
 from bpnn.data.structure.replicates import find_copies, find_replicates, repeat_by_chance
 from bpnn.data.structure.roles import Roles
-from bpnn.data.structure.time_order import Moments, named_time, row_order, runs_on, telling_dates
+from bpnn.data.structure.time_order import ROWS, Moments, doubtful_step, named_time, row_order, runs_on, telling_dates
 from bpnn.messages import Message, listed
 from bpnn.threads import one_blas_thread
 
@@ -59,7 +59,7 @@ class Structure:
     replicates: Array | None = None  # equal for rows that have the same inputs
     group: Group | None = None
     time: Moments | None = None  # if only later rows are a fair test
-    may_be_log: bool = False  # neighbours share their errors, but the table may only be sorted
+    possible_time: str | None = None  # `rows` or a column, along which errors are alike, though it may be no time
 
     @classmethod
     def of_table(cls, frame: pl.DataFrame, roles: Roles, overrides: Overrides) -> Self:
@@ -113,7 +113,8 @@ class Structure:
         if order == "log" and (self.group is None or runs_on(data, self.group.of_row[rows])):
             self.time = Moments(np.arange(frame.height, dtype=float), columns=[])
             self.group = None
-        self.may_be_log = order == "unclear" and not self.group
+        if not (self.time or self.group):
+            self.possible_time = doubtful_step(data) or (ROWS if order == "unclear" else None)
 
     def _ordinary_rows(self) -> Array:
         """Those that trials are run on: no outlier, and of several replicates the first."""
@@ -203,8 +204,10 @@ def describe_structure(structure: Structure, numbers: Array) -> list[Message]:
         lines.append(
             Message("structure.dates", names=listed(time.columns)) if time.columns else Message("structure.log")
         )
-    if structure.may_be_log:
+    if structure.possible_time == ROWS:
         lines.append(Message("structure.may_be_log"))
+    elif structure.possible_time:
+        lines.append(Message("structure.may_be_time", name=structure.possible_time))
     for relation in structure.relations:
         if relation.kind != "unknown":
             lines.append(_of_relation(relation, structure.schema.names, numbers))

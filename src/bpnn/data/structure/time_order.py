@@ -68,6 +68,9 @@ _CALENDAR = (
     _CalendarPart("(?i:hour|hh|hr)|时", 0, 24),
     _CalendarPart("(?i:minute|mn)|mm|分", 0, 59),
 )
+_TIME_HEADING = re.compile(
+    r"(?i)(.*[\W_])?(t|time|date|year|quarter|month|week|day|hour|minute|period|step|cycle)s?([\W_].*)?|.*[年月周日天期].?"
+)
 
 
 def find_moments(frame: pl.DataFrame) -> Moments | None:
@@ -140,11 +143,52 @@ def named_time(frame: pl.DataFrame, choice: str, targets: list[str]) -> Moments 
 def telling_dates(data: Dataset, frame: pl.DataFrame, rows: Array) -> Moments | None:
     """The frame's dates, if they are full and fine enough to split on, and matter. `data` holds those of its rows."""
     dates = find_moments(pl.DataFrame([column for column in frame if column.name not in data.names]))
+    if dates is None and (name := next(filter(_TIME_HEADING.fullmatch, panel_steps(data)), None)):
+        dates = Moments(as_numbers(frame[name]), [name], is_named=True)
     if dates is None or np.isnan(dates.days).mean() > MOST_UNDATED or len(np.unique(dates.days)) < FEWEST_MOMENTS:
         return None
     sample = Sample.of(data)
     likeness = _likeness_to_past(sample, dates.days[rows][sample.rows], dates.columns)
     return dates if likeness.max() > SHARED_ERROR else None
+
+
+def panel_steps(data: Dataset) -> list[str]:
+    """The inputs that count up by ones within each of several series, as the days of a panel of shops do."""
+    sample = Sample.of(data)
+    return [
+        sample.schema.names[index]
+        for index in sample.schema.varying[:MOST_COLUMNS]
+        if _counts_up(sample.raw[:, index]) and _series_in(sample, sample.raw[:, index])
+    ]
+
+
+def doubtful_step(data: Dataset) -> str | None:
+    """One of those along which neighbours share most of their error. It may be time, or a setting that was swept."""
+    sample = Sample.of(data)
+    for name in panel_steps(data):
+        _, of_errors = _likeness_to_past(sample, sample.raw[:, sample.schema.names.index(name)], [])
+        if of_errors > 1 / 2:
+            return name
+    return None
+
+
+def _counts_up(values: Array) -> bool:
+    steps = np.diff(np.unique(values))
+    return len(steps) + 1 >= FEWEST_MOMENTS and bool(np.mean(steps == 1) >= MOSTLY)
+
+
+def _series_in(sample: Sample, times: Array) -> list[Array]:
+    """As codes, the columns of labels or whole numbers that tell apart the rows of one moment, and last for many."""
+    moments = np.unique(times, return_inverse=True)[1]
+    if moments.max() + 1 >= MOSTLY * len(times):
+        return []
+    found = []
+    for values in sample.raw.T[:MOST_COLUMNS]:
+        codes = np.unique(values, return_inverse=True)[1]
+        is_key = len(np.unique(codes * len(times) + moments)) == len(times)
+        if is_key and not (values % 1).any() and FEWEST_MOMENTS * (codes.max() + 1) <= len(times):
+            found.append(codes)
+    return found
 
 
 def row_order(data: Dataset) -> Literal["log", "unclear", "none"]:
@@ -176,7 +220,7 @@ def runs_on(data: Dataset, groups: Array) -> bool:
 def _likeness_to_past(sample: Sample, times: Array, clocks: list[str]) -> Array:
     """Two correlations with the row before, or 0 where chance explains them: of the targets, and of a trial's errors.
 
-    In a panel, the row before is that of the same shop or machine. So each column of labels is tried as the series.
+    In a panel, the row before is that of the same shop or machine. So each column that may name those is tried.
     """
     order = np.lexsort((np.random.default_rng(0).random(len(times)), times))  # ties tell nothing
     stretches = order.argsort() * STRETCHES // len(order)
@@ -184,7 +228,7 @@ def _likeness_to_past(sample: Sample, times: Array, clocks: list[str]) -> Array:
     outcomes = np.hstack([sample.Y, timeless.held_out(sample.Y, stretches)])[order]
     labels = sample.raw[order][:, sample.schema.categories[:MOST_COLUMNS]].T.astype(np.intp)
     greatest = np.zeros(2)
-    for series in [np.zeros(len(order), np.intp), *labels]:
+    for series in [np.zeros(len(order), np.intp), *labels, *(codes[order] for codes in _series_in(sample, times))]:
         likeness, pairs = _likeness_in_series(outcomes, series)
         by_chance = NormalDist().inv_cdf(1 - SIGNIFICANCE) / np.sqrt(max(1, pairs))
         greatest = np.maximum(greatest, (likeness * (likeness > by_chance)).reshape(2, -1).max(axis=1))
