@@ -151,7 +151,7 @@ def test_no_scheduler_is_an_error(cli, monkeypatch):
 def test_validation_rows_are_whole_groups_across_partitions(count, seed):
     groups = np.arange(1000) % count
     data = Dataset(Frame(np.zeros((1000, 1))), np.zeros((1000, 1)), "regression", ["y"], groups=groups)
-    held_out = fitting._HeldOut.of(data, 0.1, seed)
+    held_out = fitting._ValidationRows.of(data, 0.1, seed)
     held = np.concatenate([held_out.marks(data.take(rows), k) for k, rows in enumerate(np.split(np.arange(1000), 4))])
     assert set(groups[held]).isdisjoint(groups[~held])
     assert len(set(groups[held])) == max(1, count // 10)

@@ -12,7 +12,7 @@ from bpnn.engine.control import Control
 from bpnn.engine.train import Run
 from bpnn.fitting.ensemble.fit import fit_ensemble, make_job
 from bpnn.fitting.ensemble.job import Candidate
-from bpnn.fitting.ensemble.learners import ENLARGED, MEAN
+from bpnn.fitting.ensemble.learners import Enlarged, Mean
 from bpnn.fitting.settings import Settings
 
 DESIGN = np.array([(a, b) for a in (-1.0, 0.0, 1.0) for b in (-1.0, 0.0, 1.0)])
@@ -46,7 +46,7 @@ class Understudy:
 
 def test_only_leaders_get_an_enlarged_and_the_last_has_all_the_time_left():
     job = make_job(bowl(SCATTER), Settings(), Control())
-    (mean,) = MEAN.train(job, [], 1)
+    (mean,) = Mean().train(job, [], 1)
     leader = Understudy()
     laggard = Understudy()
     rivals = [
@@ -54,7 +54,7 @@ def test_only_leaders_get_an_enlarged_and_the_last_has_all_the_time_left():
         Candidate(mean.learner, job.Y - 0.1, enlarged=leader),
         Candidate(mean.learner, job.Y + 5, enlarged=laggard),
     ]
-    ENLARGED.train(job, rivals, time_share=1)
+    Enlarged().train(job, rivals, time_share=1)
     assert leader.time_shares == [0.5, 1]
     assert not laggard.time_shares
 

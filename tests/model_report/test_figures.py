@@ -19,7 +19,7 @@ from sklearn import metrics
 import bpnn
 from bpnn.errors import BpnnError
 from bpnn.model_report.driver_charts import surface
-from bpnn.model_report.fit_charts import tally
+from bpnn.model_report.fit_charts import count_flags
 from bpnn.report.chart_layout import MOST_LOG_TICKS, log_ticks
 from bpnn.report.charts import Axis, Bars, Chart, CountGrid, Field, Series
 from bpnn.report.figure_files import save_figures, to_numbers
@@ -157,7 +157,7 @@ def test_the_tally_gives_scikit_learns_roc_with_ties():
     chance = rng.random(300).round(1)
     positive = rng.random(300) < chance
     false_rates, true_rates, _ = metrics.roc_curve(positive, chance, drop_intermediate=False)
-    hits, false_alarms = tally(positive, chance)
+    hits, false_alarms = count_flags(positive, chance)
     assert_allclose(hits / positive.sum(), true_rates[1:])
     assert_allclose(false_alarms / (~positive).sum(), false_rates[1:])
 

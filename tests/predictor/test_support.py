@@ -83,10 +83,10 @@ def test_no_ramp_starts_or_ends_at_a_training_value(seed):
     assert count_among(inner_values(inputs), edges) == 0
 
 
-def test_misses_are_too_coarse_to_give_targets_back():
+def test_residuals_are_too_coarse_to_give_targets_back():
     rng = np.random.default_rng(0)
     predictor = bpnn.BPRegressor(effort="fast").fit(np.ones((90, 1)), rng.normal(size=90)).model_.predictor
-    steps = np.diff(np.log(np.unique(predictor.intervals.misses)))
+    steps = np.diff(np.log(np.unique(predictor.intervals.residuals)))
     assert steps.min() > 0.009
 
 

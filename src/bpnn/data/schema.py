@@ -216,7 +216,6 @@ class Schema:
 
     def raw(self, table: TableLike) -> Matrix:
         """The table's raw values in this schema's order. Columns go by name where both sides have names."""
-
         frame = Frame.of(self.completed(table))
         if self.named and frame.names is not None and frame.names != self.names:
             sources = [_find(name, frame.names) for name in self.names]

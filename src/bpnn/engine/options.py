@@ -15,6 +15,7 @@ from bpnn.options import (
     Section,
     check_options,
     declared,
+    documenting,
     given_options,
 )
 
@@ -124,6 +125,7 @@ class Options:
 
 
 TRAINING_OPTIONS = declared(Options)
+documenting(TRAINING_OPTIONS)(Options)
 DEFAULTS = {name: option.default for name, option in TRAINING_OPTIONS.items()}
 
 

@@ -21,13 +21,16 @@ from bpnn.messages import Message
 BLEND = 0.5  # α: how far beyond its parents a child's weight may lie, as a share of the gap between them
 MUTATION_CHANCE = 0.05  # for each weight
 
-# The constriction χ for φ = 4.1, and χφ/2.
+# The constriction χ for φ = 4.1, and χφ/2 (Clerc and Kennedy 2002).
 INERTIA = 0.7298
 PULL = 1.49618
 
 
 def evolve(members: Array, losses_of: Callable[[Array], Array], rng: Generator) -> Iterator[None]:
-    """Parents are chosen by tournaments of two. The best of the parents and children together live on."""
+    """A real-coded genetic algorithm with the blend crossover BLX-α (Eshelman and Schaffer 1993).
+
+    Parents are chosen by tournaments of two. The best of the parents and children together live on.
+    """
     size = len(members)
     spread = members.std(axis=0)
     losses = losses_of(members)
@@ -52,7 +55,7 @@ def _tournaments(losses: Array, rng: Generator) -> Array:
 
 
 def fly(members: Array, losses_of: Callable[[Array], Array], rng: Generator) -> Iterator[None]:
-    """Each particle is drawn to the best place that it has found, and to the best that any has."""
+    """A swarm (Kennedy and Eberhart 1995): each particle is drawn to its own best place, and to the best of all."""
     top_speed = members.std(axis=0)  # longer moves would mostly saturate the units
     x = members
     v = np.zeros_like(x)

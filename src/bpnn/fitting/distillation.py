@@ -68,11 +68,11 @@ MOST_WHITENED = 2000  # features, at a cost of their cube
 WHITENING_FLOOR = 0.01  # of the mean variance, so that the faintest directions are not blown up
 NO_VARIANCE = 1e-10  # likewise of the mean
 
-SHOWN_ROWS = 400
-IMITATION_EPOCHS = 150
+MADE_UP_FOR_DESIGN = 400
+EPOCHS_FOR_DESIGN = 150
 
-HIDDEN = (64, 64)
-WEIGHT_DECAY = 0.1  # with less, it strays on rows unlike those it was shown, as most are when inputs are many
+SUCCESSOR_LAYERS = (64, 64)
+SUCCESSOR_DECAY = 0.1  # with less, it strays on rows unlike those it was shown, as most are when inputs are many
 STAND_IN_ROWS = 2000
 
 
@@ -314,10 +314,10 @@ def fit_by_imitation(data: Dataset, settings: Settings, control: Control) -> Fit
     teacher = fit_ensemble(data, settings, control).predictor
     start = start_network(data, settings)
     real = dense(start.raw)
-    made_up = rows_between(start.schema, real, SHOWN_ROWS, np.random.default_rng(settings.random_state))
+    made_up = rows_between(start.schema, real, MADE_UP_FOR_DESIGN, np.random.default_rng(settings.random_state))
     raw = np.vstack([real, made_up])
     samples = Samples.checked(start.net, start.features(raw), teacher.outputs(raw))
-    history = train_to_imitate(start.net, samples, replace(start.options, max_iter=IMITATION_EPOCHS), control)
+    history = train_to_imitate(start.net, samples, replace(start.options, max_iter=EPOCHS_FOR_DESIGN), control)
     return Fit(replace(start.predictor(history), targets=teacher.targets, intervals=teacher.intervals), data)
 
 
@@ -337,8 +337,10 @@ def successor_of(ensemble: FittedModel, data: Dataset, settings: Settings, contr
         transfer = TransferSet.of(teacher, np.vstack([old, new]), rng, settings.n_jobs)
     if data.task == REGRESSION and settings.link is None:
         transfer = _straightened(transfer)
-    options = replace(student_options(HIDDEN, transfer.X, default_loss(data), settings), weight_decay=WEIGHT_DECAY)
-    student = transfer.teach(HIDDEN, options, control.without_progress())
+    options = replace(
+        student_options(SUCCESSOR_LAYERS, transfer.X, default_loss(data), settings), weight_decay=SUCCESSOR_DECAY
+    )
+    student = transfer.teach(SUCCESSOR_LAYERS, options, control.without_progress())
     if control.stopped:  # a half-taught network must not replace the ensemble
         raise KeyboardInterrupt
     student.learners[0].history = History(options.solver)  # the transfer set's losses are not on the user's rows

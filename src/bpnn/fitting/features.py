@@ -30,7 +30,7 @@ FEWEST_SAMPLED_ROWS = 1000
 EDGE_OFFSET = 0.07  # of the way to the next value, so that no ramp starts or ends at one of the user's
 LEAST_SPREAD = 0.1  # standard deviations; quartiles that nearly touch would blow the other values up
 
-MOST_UNITS = 32  # a column with more labels gets a unit for its commonest, and its labels' mean targets
+MOST_ONE_HOT_UNITS = 32  # a column with more labels gets a unit for its commonest, and its labels' mean targets
 MOST_MEANS = 8  # outputs whose means are looked up
 PRIOR_ROWS = 5  # a label's mean is pulled to the overall mean as if by this many rows
 
@@ -161,7 +161,7 @@ def _edges(ordered: Array, ramps: int) -> Array:
 def one_hot_table(codes: Array, levels: int) -> Array:
     """An unseen label gets the average row, unless training met gaps, which then have a unit of their own."""
     shares = np.bincount(codes, minlength=levels + 1) / len(codes)
-    table = np.eye(levels + 1, min(levels, MOST_UNITS))
+    table = np.eye(levels + 1, min(levels, MOST_ONE_HOT_UNITS))
     if shares[-1]:
         return np.column_stack([table, np.arange(levels + 1) == levels])
     table[-1] = shares[: table.shape[1]]
@@ -198,7 +198,7 @@ class Encoded(NamedTuple):
 
 def count_features(schema: Schema) -> int:
     """Roughly how many inputs a network will have, without ramps."""
-    return sum(min(MOST_UNITS, len(column.levels)) or 1 for column in schema.columns)
+    return sum(min(MOST_ONE_HOT_UNITS, len(column.levels)) or 1 for column in schema.columns)
 
 
 def encode_inputs(
@@ -214,7 +214,7 @@ def encode_inputs(
     """`Y` and `folds` serve columns of many labels. A training row's mean targets come from the other folds."""
     levels = {index: len(schema.columns[index].levels) for index in schema.categories}
     codes = {index: raw[:, index].astype(np.intp) for index in levels}
-    crowded = [index for index in levels if levels[index] > MOST_UNITS]
+    crowded = [index for index in levels if levels[index] > MOST_ONE_HOT_UNITS]
     if crowded:
         Y = main_outputs(np.where(np.isnan(Y), known_mean(Y, axis=0), Y).astype(Y.dtype))
     units = [Lookup(index, one_hot_table(codes[index], levels[index])) for index in levels]

@@ -23,17 +23,17 @@ from bpnn.fitting.settings import Settings
 from bpnn.fitting.solved.covariance import MOST_RANKED, Family
 from bpnn.fitting.solved.solution import solve_learner
 from bpnn.fitting.solved.units import solve_units
-from bpnn.fitting.solved.views import plain_answers, plain_inputs
+from bpnn.fitting.solved.views import plain_inputs, plain_targets
 from bpnn.messages import Message
 from bpnn.predictor.link import CURVES
 from bpnn.predictor.predictor import Predictor
 
 TRIAL_ROWS = 250
-FEWEST_ROWS = 20
+FEWEST_ROWS_FOR_TRIAL = 20
 MOST_TARGETS = 20  # that are each tried
 MOST_COLUMNS = 300
 CLEARLY_LOWER = 0.85  # of the held-out error without a curve
-FOLDS = 5
+TRIAL_FOLDS = 5
 
 
 def fit_structure(
@@ -132,7 +132,7 @@ def with_chosen_links(data: Dataset, settings: Settings) -> Settings:
 
 
 def _best_curve(data: Dataset, settings: Settings) -> str:
-    if not data.divisible(FEWEST_ROWS):
+    if not data.divisible(FEWEST_ROWS_FOR_TRIAL):
         return STRAIGHT
     y = data.y[:, 0]
     limits = data.limits[0].among_data if data.limits else Range()
@@ -155,11 +155,11 @@ def _held_out_error(data: Dataset, settings: Settings) -> float:
         raw=schema.raw(data.frame),
         Y=targets.encode(data.y, np.float64),
         weights=data.weights,
-        folds=data.folds(FOLDS, settings.random_state),
+        folds=data.folds(TRIAL_FOLDS, settings.random_state),
         are_independent=data.groups is None,
     )
     inputs = plain_inputs(rows)
     family = Family(sharpnesses=(1,), degree=1, ranks_inputs=inputs.X.shape[1] <= MOST_RANKED)
-    outputs = solve_learner("trial", partial(solve_units, family), inputs, plain_answers(rows), rows).outputs
+    outputs = solve_learner("trial", partial(solve_units, family), inputs, plain_targets(rows), rows).outputs
     predicted = targets.link.aimed_at_means(rows.Y - outputs).decode(outputs)
     return float(np.average(abs(predicted - data.y)[:, 0], weights=data.weights))

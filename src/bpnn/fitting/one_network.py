@@ -37,7 +37,7 @@ MOST_FOLD_VALIDATION = 0.5  # of their rows
 OnEpoch = Callable[[History, list[float] | None], None]  # takes the run so far, and any validation scores
 
 MOST_SIZES = 100
-FOLDS = 5
+SIZE_SEARCH_FOLDS = 5
 FINAL_RUNS = 2  # about how many follow the search, for the progress bar
 
 
@@ -217,7 +217,7 @@ def choose_size(data: Dataset, settings: Settings, control: Control) -> tuple[Se
         return settings, []
     if not 0 < len(sizes) <= MOST_SIZES or min(sizes) < 1:
         raise BpnnError(Message("setting.bad_sizes", most=MOST_SIZES, sizes=str(sizes)))
-    folds = data.folds(FOLDS if settings.cv is None else settings.cv, settings.random_state)
+    folds = data.folds(SIZE_SEARCH_FOLDS if settings.cv is None else settings.cv, settings.random_state)
     tasks = list(product(sizes, folds))
     settings = settings.sharing_time(2)  # half for the search, and half for the size that wins
     for_trials = replace(settings.sharing_time(len(tasks)), calibrate=False, cv=None, n_jobs=1)

@@ -82,22 +82,22 @@ def _ratio(above: Array, below: Array) -> Array:
 
 def moments(truth: Array, predicted: Array, origin: float) -> Array:
     """What each row adds to the means that `from_moments` takes. `origin` is any value near the true ones."""
-    miss = predicted - truth
-    relative_miss = abs(miss / truth) if truth.all() else np.full(len(miss), np.nan)
+    residual = predicted - truth
+    relative_error = abs(residual / truth) if truth.all() else np.full(len(residual), np.nan)
     offset = truth - origin
-    return np.array([miss, miss**2, abs(miss), relative_miss, offset, offset**2])
+    return np.array([residual, residual**2, abs(residual), relative_error, offset, offset**2])
 
 
 def from_moments(means: Array) -> dict[str, Array]:
-    bias, squared_miss, absolute_miss, relative_miss, offset, squared_offset = means
+    bias, squared_error, absolute_error, relative_error, offset, squared_offset = means
     variance = _variance(offset, squared_offset)
     return {
-        "r2": 1 - _ratio(squared_miss, variance),
-        "rmse": np.sqrt(squared_miss),
-        "mae": absolute_miss,
-        "mbe": np.where(bias**2 > 1e-12 * squared_miss, bias, 0),  # least squares leaves only rounding
-        "mape": 100 * relative_miss,
-        "rpd": np.sqrt(_ratio(variance, _variance(bias, squared_miss))),
+        "r2": 1 - _ratio(squared_error, variance),
+        "rmse": np.sqrt(squared_error),
+        "mae": absolute_error,
+        "mbe": np.where(bias**2 > 1e-12 * squared_error, bias, 0),  # least squares leaves only rounding
+        "mape": 100 * relative_error,
+        "rpd": np.sqrt(_ratio(variance, _variance(bias, squared_error))),
     }
 
 

@@ -191,7 +191,7 @@ class FlagCounts(NamedTuple):
     false_alarms: Array
 
 
-def tally(positive: Array, chance: Array) -> FlagCounts:
+def count_flags(positive: Array, chance: Array) -> FlagCounts:
     """Rows with the same chance are flagged together. Of many steps, those at the start are kept most densely."""
     order = np.argsort(-chance)
     steps = np.flatnonzero(np.diff(chance[order], append=-1))
@@ -233,7 +233,7 @@ def roc_chart(evidence: Evidence, say: Language) -> Chart:
             undefined.append(names[code])
             continue
         rows = np.concatenate([side[sample_rows(len(side), ROC_ROWS)] for side in sides])
-        hits, false_alarms = tally(truth[rows] == code, chances[rows, code])
+        hits, false_alarms = count_flags(truth[rows] == code, chances[rows, code])
         marks.append(Series(np.r_[0, false_alarms / false_alarms[-1]], np.r_[0, hits / hits[-1]], names[code], colour))
     no_curve = say("omitted.no_curve", names=listed(undefined, NAMED_OMISSIONS)) if undefined else ""
     across = Axis(say("chart.false_rate"), limits=SHARES)
@@ -252,7 +252,7 @@ def rare_class_charts(evidence: Evidence, say: Language) -> list[Chart]:
         return []
     name = evidence.predictor.targets.value_names[code]
     part = say(f"part.{evidence.judged}")
-    hits, false_alarms = tally(positive, evidence.parts[evidence.judged].values[:, code])
+    hits, false_alarms = count_flags(positive, evidence.parts[evidence.judged].values[:, code])
     precision = hits / (hits + false_alarms)
     recall = hits / positive.sum()
     base_rate = positive.mean()

@@ -22,9 +22,9 @@ if TYPE_CHECKING:
     from bpnn.data.tables.reading import TableSource
     from bpnn.data.tables.table import Table
 
-FEWEST_ROWS = 10
-MOST_ROWS = 5000
-MOST_CELLS = 200_000
+FEWEST_KEPT_ROWS = 10
+MOST_KEPT_ROWS = 5000
+MOST_KEPT_CELLS = 200_000
 
 MOST_BINS = 10
 FEWEST_ROWS_IN_BIN = 10  # for each bin, so that the cuts do not give the rows back
@@ -44,7 +44,7 @@ class KeptRows:
     def sampled(cls, predictor: Predictor, data: Dataset) -> Self:
         """A sample, and the rows with each target's highest and lowest value."""
         y = _answers(predictor, data)
-        count = int(np.clip(MOST_CELLS // data.frame.width, FEWEST_ROWS, MOST_ROWS))
+        count = int(np.clip(MOST_KEPT_CELLS // data.frame.width, FEWEST_KEPT_ROWS, MOST_KEPT_ROWS))
         rows = np.unique(np.concatenate([sample_rows(len(y), count), extreme_rows(y)]))
         return cls.of(predictor, data.take(rows))
 

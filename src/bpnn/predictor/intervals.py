@@ -20,7 +20,7 @@ USUAL_COVERAGE = 0.9
 RESIDUAL_STEP = 1.01  # the ratio between the sizes to which residuals are rounded
 FARTHEST = 1000  # ranges beyond the data, from which an interval grows no more
 
-TRIAL_ROWS = 256
+ROWS_FOR_GAP_EFFECTS = 256
 MAIN_SHARE = 0.1  # of the predictions' variance; inputs that carry so much are main ones
 
 
@@ -167,7 +167,7 @@ class GapEffects:
 
     @cached_property
     def _rows(self) -> Array:
-        rows = self._support.draw(self._schema, TRIAL_ROWS, seed=0)
+        rows = self._support.draw(self._schema, ROWS_FOR_GAP_EFFECTS, seed=0)
         return np.where(self._support.usually_filled, rows, self._schema.blank_row)
 
     @cached_property

@@ -38,7 +38,7 @@ SLACK = 1.3
 
 MARKED_ROWS = 256
 SLOTS = 2**15  # so one in 128 of all possible rows falls on a mark
-CHANCE = 0.01  # below this, hits are no accident
+HITS_BY_CHANCE = 0.01  # below this, hits are no accident
 
 MOSTLY = 0.5  # of the rows
 
@@ -270,7 +270,7 @@ class BloomFilter:
 
         marks = np.unpackbits(self.marks)
         hits = marks[_slots(np.unique(row_keys(raw)), self.ceiling)]
-        return bool(hits.any() and bdtrc(np.count_nonzero(hits) - 1, len(hits), marks.mean()) < CHANCE)
+        return bool(hits.any() and bdtrc(np.count_nonzero(hits) - 1, len(hits), marks.mean()) < HITS_BY_CHANCE)
 
 
 def _slots(keys: Array, ceiling: float) -> Array:

@@ -1,4 +1,4 @@
-"""Numbers, tables and blocks as terminal text, Markdown and LaTeX. Pictures and charts are left to the page."""
+"""Numbers as text with the digits that matter, and text in columns and lines, in any script."""
 
 import math
 import textwrap

@@ -13,7 +13,7 @@ def seconds_taken(lockstep_seconds):
     tuner = ThreadTuner(most_workers=2, full_steps=2000)
     done = total = 0
     while done < STEPS:
-        shift = tuner.next_shift()
+        shift = tuner.next_call()
         seconds = shift.steps * ALONE if shift.workers == 1 else lockstep_seconds(shift.steps, done)
         tuner.record(shift, seconds)
         done += shift.steps

@@ -17,7 +17,7 @@ from bpnn.data.dataset import CLASSIFICATION, REGRESSION, Dataset
 from bpnn.data.frame import Frame
 from bpnn.engine.control import Control
 from bpnn.fitting.ensemble.fit import make_job
-from bpnn.fitting.ensemble.learners import GAUSSIAN, LINEAR, QUADRATIC
+from bpnn.fitting.ensemble.learners import Gaussian, Linear, Quadratic
 from bpnn.fitting.settings import Settings
 from bpnn.fitting.solved import covariance, units
 from bpnn.fitting.solved.covariance import Family
@@ -36,13 +36,15 @@ def job_of(X, y, **settings):
     "family", [Family((1, 5), 2, ranks_inputs=True), Family((1,), 0, ranks_inputs=False), Family((), 2, False, dome=1)]
 )
 def test_the_evidence_has_the_gradient_of_finite_differences(rng, family):
-    evidence = covariance._Evidence(family, rng.normal(size=(20, 3)), rng.normal(size=(20, 2)), rng.uniform(1, 2, 20))
+    evidence = covariance._MarginalLikelihood(
+        family, rng.normal(size=(20, 3)), rng.normal(size=(20, 2)), rng.uniform(1, 2, 20)
+    )
     point = evidence.start + rng.normal(0, 0.5, len(evidence.start))
     expected = approx_fprime(point, lambda logs: evidence.cost(logs)[0], 1e-6)
     assert_allclose(evidence.cost(point)[1], expected, rtol=1e-3, atol=1e-3)
 
 
-@pytest.mark.parametrize("recipe", [LINEAR, QUADRATIC, GAUSSIAN], ids=lambda recipe: recipe.name)
+@pytest.mark.parametrize("recipe", [Linear(), Quadratic(), Gaussian()], ids=lambda recipe: recipe.name)
 def test_the_shortcut_for_leaving_out_a_row_equals_leaving_it_out(rng, recipe):
     X = rng.normal(size=(30, 3))
     y = np.sin(X[:, 0]) + X[:, 1] ** 2 + rng.normal(0, 0.1, 30)
@@ -58,7 +60,7 @@ def test_gaussian_units_equal_the_gaussian_process_that_they_stand_for(rng, monk
     between = (X[:30] + X[30:]) / 2
     kernel = 2.0 * RBF(chosen.precisions**-0.5 * X.std(axis=0)) + WhiteKernel(0.01) + covariance.LEVEL_VARIANCE
     expected = GaussianProcessRegressor(kernel, optimizer=None).fit(X, job.Y).predict(between)
-    assert_allclose(GAUSSIAN.train(job, [], 1)[0].learner(between)[:, 0], expected, atol=0.01)
+    assert_allclose(Gaussian().train(job, [], 1)[0].learner(between)[:, 0], expected, atol=0.01)
 
 
 def test_no_unit_is_centred_on_a_row(rng):
@@ -96,7 +98,7 @@ def test_copies_of_rows_are_no_evidence_that_there_is_no_noise(rng):
     X = rng.normal(size=(900, 6))
     y = X[:, 0] + rng.normal(size=900)
     rows = np.r_[:400, :200]
-    learner = GAUSSIAN.train(job := job_of(X[rows], y[rows]), [], 1)[0].learner
+    learner = Gaussian().train(job := job_of(X[rows], y[rows]), [], 1)[0].learner
     assert root_mean_squared_error(X[400:, 0], job.targets.link.decode(learner(X[400:]))) < 0.3
 
 
@@ -109,7 +111,7 @@ def test_the_model_grows_no_faster_than_its_targets(rng):
     assert models[1].score(X, Y) > 0.95
 
 
-@pytest.mark.parametrize("recipe", [LINEAR, GAUSSIAN], ids=lambda recipe: recipe.name)
+@pytest.mark.parametrize("recipe", [Linear(), Gaussian()], ids=lambda recipe: recipe.name)
 def test_rows_that_no_fold_holds_out_do_not_set_the_probabilities(rng, recipe):
     X = rng.normal(size=(1200, 2))
     chances = norm.cdf(X[:, 0] / 1.5)

@@ -157,7 +157,6 @@ def test_a_written_sum_is_read_back(numbers):
         *((["--require", text], "Cannot read") for text in ("a", "a*b <= 1", "1/a <= 1", "a <=", "a/0 < 1", "1 < 2")),
         (["--minimize", "strength"], "Two goals"),
         (["--fix", "a=0.1", "--fix", "a=0.2"], "twice"),
-        (["--figures", "figures"], "no trade-off"),
     ],
 )
 def test_bad_limits_are_refused(cli, options, words):

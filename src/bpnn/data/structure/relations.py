@@ -213,7 +213,7 @@ def _unknown(schema: Schema, raw: Matrix, places: list[int]) -> list[Relation]:
     """Columns that a trial predicts from the other numbers all but exactly."""
     raw = dense(raw[sample_rows(raw.shape[0], TRIAL_ROWS)])
     raw[:, schema.categories] = 0
-    raw = np.unique(raw, axis=0)  # a replicate would give its twin away
+    raw = np.unique(raw, axis=0)  # a replicate would give its copy away
     if not places or len(raw) <= 2 * (len(schema.varying) + SPARE_ROWS):
         return []
     Y = standardised(raw[:, places])

@@ -163,22 +163,22 @@ class _Spacing(IntEnum):
 def is_row_of_headings(row: Row, below: list[Row], *, has_header_above: bool) -> bool:
     """Its numbers are in an order that the samples' are not in, or are in order and dwarf theirs."""
     numbers = _numbers(row.cells)
-    order = _order(numbers)
-    if order == _Spacing.NONE:
+    spacing = _spacing(numbers)
+    if spacing == _Spacing.NONE:
         return False
     later = below[MOST_ROWS_OF_HEADINGS - 1 :] or below[-1:]
     samples = [_numbers(other.cells) for other in later[:SAMPLES_COMPARED]]
     if len(numbers) >= LONG_RUN and _dwarfs(numbers, samples):
         return True
-    if any(_order(sample) >= order for sample in samples):
+    if any(_spacing(sample) >= spacing for sample in samples):
         return False
     if has_header_above:
-        return len(numbers) >= SURE_RUN and all(_order(sample) == _Spacing.NONE for sample in samples)
-    return _is_beyond_chance(numbers, order, beside_words=row.misfits > 0)
+        return len(numbers) >= SURE_RUN and all(_spacing(sample) == _Spacing.NONE for sample in samples)
+    return _is_beyond_chance(numbers, spacing, beside_words=row.misfits > 0)
 
 
-def _is_beyond_chance(numbers: list[float], order: _Spacing, *, beside_words: bool) -> bool:
-    is_even = order == _Spacing.EVEN
+def _is_beyond_chance(numbers: list[float], spacing: _Spacing, *, beside_words: bool) -> bool:
+    is_even = spacing == _Spacing.EVEN
     is_long = len(numbers) >= LONG_RUN
     if beside_words:
         return is_even or is_long
@@ -190,7 +190,7 @@ def _numbers(cells: Cells) -> list[float]:
     return [float(cell.replace(",", ".")) for cell in cells if cell and _NUMBER.fullmatch(cell.strip())]
 
 
-def _order(numbers: list[float]) -> _Spacing:
+def _spacing(numbers: list[float]) -> _Spacing:
     if len(numbers) < SHORT_RUN:
         return _Spacing.NONE
     steps = {round(after - before, 6) for before, after in pairwise(numbers)}

@@ -51,8 +51,8 @@ class Hints:
         kind=list[str],
     )
     ignore: tuple[str, ...] = COLUMNS.option((), "Columns to leave out.", kind=list[str])
-    categorical: tuple[str, ...] = COLUMNS.option((), "Columns to take as labels.", kind=list[str])
     numeric: tuple[str, ...] = COLUMNS.option((), "Columns to take as numbers.", kind=list[str])
+    categorical: tuple[str, ...] = COLUMNS.option((), "Columns to take as labels.", kind=list[str])
 
     known: dict[str, Style] = field(default_factory=dict)  # how a model's training file was read
     unnamed: tuple[tuple[str, ...], ...] = ()  # names for a file with no header; its width chooses

@@ -10,7 +10,7 @@ from bpnn.data.tables.table import SAMPLE_CELLS, SURE_DIGITS, ConvertedColumn
 from bpnn.messages import Message
 
 MOST_SPELLINGS_KEPT = 1000  # they go into the model file
-MOST_SLIPS = 0.15  # of a label's cells; a spelling that is commoner than that was meant
+MOST_MISTYPED = 0.15  # of a label's cells; a spelling that is commoner than that was meant
 WORD_LETTERS = 3  # so many different letters in a row make a word, as in "yes", and not a symbol, as in "AaBb"
 
 _LIKE_GAPS = ("Na", "Nan")  # sodium and a name: no program writes a gap so
@@ -19,7 +19,7 @@ _WORLD_REGIONS = ("EU", "EMEA", "APAC", "LATAM")
 DISTINCT_SHARE = 0.9  # not 1, since a few rows may have been entered twice
 COUNTER_SLACK = 1.5  # a counter may have lost some rows
 # In fewer rows than these, real values could look so by chance.
-FEWEST_ROWS = 4
+FEWEST_ROWS_WITH_IDS = 4
 FEWEST_DISTINCT_TEXTS = 10
 FEWEST_SHUFFLED_COUNTS = 20
 FEWEST_SERIAL_NUMBERS = 50
@@ -112,17 +112,17 @@ def _label_as_trained(spellings: pl.DataFrame, trained: Style) -> pl.Expr:
 
 
 def _is_case_careless(spellings: pl.DataFrame) -> bool:
-    """Whether case means nothing, as in Male and male, or in a rare slip. In AA, Aa and aa it does mean something."""
+    """Whether case means nothing, as in Male and male, or in a rare typing error. In AA, Aa and aa it does."""
     by_key = (
         spellings.group_by("key", "cased")
         .agg(pl.col("count").sum())
         .group_by("key")
-        .agg(slips=1 - pl.col("count").max() / pl.col("count").sum())
+        .agg(mistyped=1 - pl.col("count").max() / pl.col("count").sum())
     )
-    varied = by_key.filter(pl.col("slips") > 0)
+    varied = by_key.filter(pl.col("mistyped") > 0)
     if any(map(_is_word, varied["key"].sort().head(SAMPLE_CELLS))):
         return True
-    return by_key.height > 1 and (varied["slips"] <= MOST_SLIPS).all()
+    return by_key.height > 1 and (varied["mistyped"] <= MOST_MISTYPED).all()
 
 
 def _is_word(text: str) -> bool:
@@ -144,7 +144,7 @@ def is_id(column: pl.Series) -> bool:
     """Whether a column of labels or numbers is an id. Numbers need the heading for it: a dose may run 1, 2, 3 too."""
     values = column.drop_nulls()
     sample = values.head(SAMPLE_CELLS)  # which rules out most columns at little cost
-    if len(values) < FEWEST_ROWS or not _is_mostly_distinct(sample):
+    if len(values) < FEWEST_ROWS_WITH_IDS or not _is_mostly_distinct(sample):
         return False
     if values.dtype == pl.String:
         has_evidence = _ID_NAME.fullmatch(values.name) or len(values) >= FEWEST_DISTINCT_TEXTS

@@ -1,4 +1,4 @@
-"""The table of solvers. A new one is a file in this folder and an entry here."""
+"""The table of solvers. A new one is a class in this folder and an entry here."""
 
 import warnings
 from collections.abc import Iterable

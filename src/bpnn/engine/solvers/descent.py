@@ -41,13 +41,17 @@ SLOWEST_RATE = 1e-6
 COUNTERS = ("step", "epoch", "momentum_power", "beta_2_power")  # the fields of the rule that outlive a run
 
 
-class Shift(NamedTuple):
+class KernelCall(NamedTuple):
     workers: int
     steps: int
 
 
 class ThreadTuner:
-    """It starts with one thread, to learn that pace. Lockstep then gets longer calls for as long as it beats it."""
+    """Chooses by the clock between one thread and several in lockstep, which give the same bits.
+
+    Lockstep is as slow as its slowest thread, so on a busy machine one alone may be far faster. This starts with one,
+    to learn that pace, and gives lockstep ever longer calls for as long as it wins.
+    """
 
     def __init__(self, most_workers: int, full_steps: int) -> None:
         self._most_workers = most_workers
@@ -58,16 +62,16 @@ class ThreadTuner:
         self._has_threads = False
         self._has_lost = False
 
-    def next_shift(self) -> Shift:
+    def next_call(self) -> KernelCall:
         if self._most_workers == 1:
-            return Shift(1, self._full_steps)
+            return KernelCall(1, self._full_steps)
         if self._step_seconds_alone is None:
-            return Shift(1, self._first_steps)
+            return KernelCall(1, self._first_steps)
         if self._rest_seconds > 0:
-            return Shift(1, min(math.ceil(self._rest_seconds / self._step_seconds_alone), self._full_steps))
-        return Shift(self._most_workers, self._trial_steps if self._has_threads else 1)
+            return KernelCall(1, min(math.ceil(self._rest_seconds / self._step_seconds_alone), self._full_steps))
+        return KernelCall(self._most_workers, self._trial_steps if self._has_threads else 1)
 
-    def record(self, done: Shift, seconds: float) -> None:
+    def record(self, done: KernelCall, seconds: float) -> None:
         if done.workers == 1 or self._step_seconds_alone is None:
             self._step_seconds_alone = seconds / done.steps
             self._rest_seconds -= seconds
@@ -217,12 +221,12 @@ class Descent(Solver):
         curve = np.empty((min(epochs, LONGEST_CURVE), 2))
         gate = np.zeros(1, np.int64)  # where the workers meet
         kernel = descent.descend[self.layout.dtype]
-        shift = self.tuner.next_shift()
+        call = self.tuner.next_call()
         args = (  # a kernel takes no keywords
             self.layout.layers,
             self.rule,
             self.lines,
-            self.scratch[: shift.workers],
+            self.scratch[: call.workers],
             samples.X,
             samples.Y,
             samples.weights,
@@ -232,17 +236,17 @@ class Descent(Solver):
             gate,
             self.source.control.halt,
             curve,
-            shift.steps,
+            call.steps,
         )
         steps_before = self.rule["step"].item()
         start = time.perf_counter()
         # If even one step is too long for a call, another thread takes it, so that this one can hear Ctrl-C.
-        if shift.workers == 1 and self.steps_per_call:
+        if call.workers == 1 and self.steps_per_call:
             done = kernel(*args, 0)
         else:
-            done = max(self.source.pool.delegate(lambda worker: kernel(*args, worker), range(shift.workers)))
+            done = max(self.source.pool.delegate(lambda worker: kernel(*args, worker), range(call.workers)))
         steps = max(1, self.rule["step"].item() - steps_before)
-        self.tuner.record(Shift(shift.workers, steps), time.perf_counter() - start)
+        self.tuner.record(KernelCall(call.workers, steps), time.perf_counter() - start)
         self.objective.evaluations += done  # the kernel makes its own passes
         losses, errors = curve[:done].T.tolist()
         return losses, errors

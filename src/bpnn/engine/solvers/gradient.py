@@ -11,14 +11,15 @@ from bpnn.engine.kernels.rprop import rprop_step
 from bpnn.engine.objective import Sums
 from bpnn.engine.solvers.base import FullBatch, dot
 
-# MATLAB's defaults.
+# MATLAB's defaults for traingdx.
 FIRST_RATE = 0.01
 WORST_RISE = 1.04
-SHRINK = 0.7
-GROW = 1.05
+RATE_SHRINK = 0.7
+RATE_GROWTH = 1.05
 
-FIRST_STEP = 0.07
+FIRST_STEP = 0.07  # of Rprop, as in MATLAB's trainrp
 
+# The scaled conjugate gradient. The first two are MATLAB's for trainscg, and the rule for λ is Møller's.
 SIGMA = 5e-5  # the length of the finite difference
 FIRST_LAMBDA = 5e-7
 SMALLEST_LAMBDA = 1e-30
@@ -28,8 +29,9 @@ POOR_TRUST = 0.25
 GOOD_TRUST = 0.75
 WORST_TRUST = -100.0  # bounds the rise after a step that overflowed
 
-PAIRS = 10  # recent steps that are remembered
-TRIALS = 40  # step lengths in one line search
+# L-BFGS, with the usual values of Nocedal and Wright (2006).
+REMEMBERED_STEPS = 10
+LINE_SEARCH_TRIALS = 40  # step lengths in one line search
 # The weak Wolfe conditions.
 ENOUGH_FALL = 1e-4
 ENOUGH_FLATTENING = 0.9
@@ -60,20 +62,20 @@ class AdaptiveMomentum(FullBatch):
         weights = self.weights + velocity
         there = self.objective(weights)
         if not self.risen * there.loss < WORST_RISE * self.here.loss:  # which NaN is not, either
-            self.rate *= SHRINK
+            self.rate *= RATE_SHRINK
             self.velocity = None
             return
         if self.adds_up_rises:
             self.risen = max(1.0, self.risen * there.loss / self.here.loss)
         if there.loss < self.here.loss:
-            self.rate *= GROW
+            self.rate *= RATE_GROWTH
         self.weights = weights
         self.here = there
         self.velocity = velocity
 
 
 class Rprop(FullBatch):
-    """Each weight has its own step size, which follows the signs of its gradient."""
+    """iRprop+ (Igel and Hüsken 2000). Each weight has its own step size, which follows the signs of its gradient."""
 
     kept = ("memory", "last_loss")
 
@@ -95,7 +97,7 @@ class Rprop(FullBatch):
 
 
 class ScaledConjugateGradient(FullBatch):
-    """No line search: λ damps a finite-difference estimate of the curvature along the direction p."""
+    """Møller 1993. No line search: λ damps a finite-difference estimate of the curvature along the direction p."""
 
     kept = ("p", "damping", "since_restart")
 
@@ -145,7 +147,7 @@ class Pair(NamedTuple):
 
 
 class Lbfgs(FullBatch):
-    """The last few steps stand in for the inverse Hessian. A line search sets the length."""
+    """Nocedal 1980. The last few steps stand in for the inverse Hessian. A line search sets the length."""
 
     uses = FullBatch.uses | {"max_fun"}
     kept = ("pairs",)
@@ -165,7 +167,7 @@ class Lbfgs(FullBatch):
         y = there.gradient - self.here.gradient
         bend = dot(s, y)
         if bend > LEAST_BEND * dot(y, y) > 0:
-            self.pairs = [*self.pairs, Pair(s, y, 1 / bend)][-PAIRS:]
+            self.pairs = [*self.pairs, Pair(s, y, 1 / bend)][-REMEMBERED_STEPS:]
         self.weights = self.weights + s
         self.here = there
 
@@ -196,7 +198,7 @@ class Lbfgs(FullBatch):
         too_short = 0.0
         too_long = math.inf
         length = 1.0
-        for _ in range(TRIALS):
+        for _ in range(LINE_SEARCH_TRIALS):
             if self.evaluations == self.options.max_fun:
                 raise Stopped("max_fun")
             self.evaluations += 1

@@ -16,7 +16,7 @@ from bpnn.messages import Message
 MOST_WEIGHTS = 5000
 BYTES_PER_CELL = 5 * 8  # about five float64 matrices of weights × weights exist at once
 SMALLEST_MU = 1e-20
-LARGEST_MU = 1e10
+LARGEST_MU = 1e10  # MATLAB's mu_max
 
 FIRST_DECAY = 0.01
 WARM_UP = 3  # steps before the evidence is trusted: an untrained network sees only noise

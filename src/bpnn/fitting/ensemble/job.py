@@ -137,13 +137,13 @@ class Job(Rows):
     @cached_property
     def solved_views(self) -> list[tuple[Inputs, TargetView]]:
         """Plain, then with logged inputs, then with logged targets too. A design's levels are left as spaced."""
-        plain = views.plain_answers(self)
+        plain = views.plain_targets(self)
         pairs = [(self.plain_inputs, plain)]
         if self.is_designed:
             return pairs
         if logged := views.logged_inputs(self):
             pairs.append((logged, plain))
-        if answers := views.logged_answers(self):
+        if answers := views.logged_targets(self):
             pairs.append((logged or self.plain_inputs, answers))
         return pairs
 

@@ -21,21 +21,22 @@ from bpnn.fitting.solved.covariance import MOST_RANKED, Family, most_likely
 from bpnn.fitting.solved.linear import solve_ridge
 from bpnn.fitting.solved.solution import Solver, solve_learner
 from bpnn.fitting.solved.units import distinct_sample, solve_units
-from bpnn.fitting.solved.views import Filter, Inputs, TargetView, by_noise, components, filtered, plain_answers
+from bpnn.fitting.solved.views import Filter, Inputs, TargetView, by_noise, components, filtered, plain_targets
 from bpnn.predictor.features import Features
 from bpnn.predictor.learner import BaseLearner
 from bpnn.threads import one_blas_thread
 
-FEWEST_INPUTS = 12  # on fewer, the quadratic learner finds a line if there is one
+FEWEST_LINEAR_INPUTS = 12  # on fewer, the quadratic learner finds a line if there is one
 FILTERS = {
     "smoothed": Filter(width=1 / 200, differences=0),
     "slopes": Filter(width=1 / 80, differences=1),
     "bends": Filter(width=1 / 100, differences=2),
 }
 
-FAMILY = Family(sharpnesses=(), degree=2, ranks_inputs=False, dome=1.0)
+QUADRATIC_FAMILY = Family(sharpnesses=(), degree=2, ranks_inputs=False, dome=1.0)
 MOST_QUADRATIC_INPUTS = 40
 
+# The Gaussian learner.
 SHARPNESSES = (1, 5, 25)
 MOST_GAUSSIAN_INPUTS = 200  # beyond which it takes their components
 COMPONENTS = 20
@@ -43,6 +44,7 @@ TRIAL_ROWS = 120
 SLOPES = Filter(width=1 / 160, differences=1)
 DECISIVE = 16  # in −2 log marginal likelihood: the lead over the quadratic that a designed experiment must show
 
+# One heavily regularised layer, for small or noisy tables.
 SHALLOW = AdamRecipe(
     name="shallow",
     hidden=(64,),
@@ -55,10 +57,12 @@ SHALLOW = AdamRecipe(
     may_grow=False,
 )
 
+# Three layers on the inputs as they are, for smooth interactions.
 SMOOTH = AdamRecipe(
     name="smooth", hidden=(48, 48, 32), activation="silu", epochs=72, rate=0.03, decay=0.05, dropout=0.05
 )
 
+# Three layers on inputs cut into ramps, for steps and corners. It learns which few ramps matter.
 RAMPS = AdamRecipe(
     name="ramps",
     hidden=(48, 48, 32),
@@ -71,6 +75,7 @@ RAMPS = AdamRecipe(
     is_costly=True,
 )
 
+# Three layers on sines of the inputs, for a few sharp thresholds (Gorishniy et al. 2022).
 WAVES = AdamRecipe(
     name="waves",
     hidden=(48, 32, 32),
@@ -84,6 +89,7 @@ WAVES = AdamRecipe(
     is_costly=True,
 )
 
+# Two wide layers with dropout, for tables in which near neighbours share a target.
 WIDE = AdamRecipe(
     name="wide",
     hidden=(128, 64),
@@ -98,27 +104,30 @@ WIDE = AdamRecipe(
 )
 
 # With fewer columns, or more rows, screening gains little.
-FEWEST_COLUMNS = 15
+FEWEST_SCREENED_COLUMNS = 15
 MOST_ROWS_A_COLUMN = 100
 
+# The Bayesian one.
 MOST_RESIDUALS = 2000  # rows times outputs that a member learns from
 MOST_OUTPUTS = 4
 FEWEST_UNITS = 3
 CLOSE = 1.15  # times the best rival's error on the first fold, up to which the other folds are trained
 FAR_AHEAD = 0.6  # likewise, under which larger networks are worth their time
 
-FEWEST_ROWS = 200  # with fewer, one more learner to choose from costs more than it gains
-LEADING = 0.25  # of the blend
+FEWEST_ROWS_TO_ENLARGE = 200  # with fewer, one more learner to choose from costs more than it gains
+LEADING_SHARE = 0.25  # of the blend
 
 
-def solved_candidate(name: str, solver: Solver, inputs: Inputs, answers: TargetView, job: Job) -> Candidate:
-    solved = solve_learner(name, solver, inputs, answers, job)
+def solved_candidate(name: str, solver: Solver, inputs: Inputs, targets: TargetView, job: Job) -> Candidate:
+    solved = solve_learner(name, solver, inputs, targets, job)
     return Candidate(
         solved.learner, solved.outputs, margin=inputs.margin, tuned=solved.tuned, likelihood_cost=solved.cost
     )
 
 
 class Mean:
+    """The average, for what the inputs do not explain."""
+
     name = "mean"
 
     def suits(self, job: Job) -> bool:
@@ -135,14 +144,13 @@ class Mean:
         return [Candidate(BaseLearner(self.name, Features.nothing(job.schema), networks), job.pool_members(outputs))]
 
 
-MEAN = Mean()
-
-
 class Linear:
+    """No hidden layer, for many columns and few rows. A spectrum is also tried smoothed, and as slopes and bends."""
+
     name = "linear"
 
     def suits(self, job: Job) -> bool:
-        is_needed = job.width >= FEWEST_INPUTS or not job.takes_quadratics
+        is_needed = job.width >= FEWEST_LINEAR_INPUTS or not job.takes_quadratics
         return is_needed and job.can_be_solved and not job.is_designed
 
     def train(self, job: Job, rivals: list[Candidate], time_share: float) -> list[Candidate]:
@@ -151,13 +159,12 @@ class Linear:
         if job.channels:
             views["quiet"] = by_noise(inputs, job.channels)
             views |= {name: filtered(inputs, job.channels, way) for name, way in FILTERS.items()}
-        return [solved_candidate(name, solve_ridge, view, plain_answers(job), job) for name, view in views.items()]
-
-
-LINEAR = Linear()
+        return [solved_candidate(name, solve_ridge, view, plain_targets(job), job) for name, view in views.items()]
 
 
 class Quadratic:
+    """A layer of square units: the response surface that a designed experiment is built for."""
+
     name = "quadratic"
 
     def suits(self, job: Job) -> bool:
@@ -168,41 +175,40 @@ class Quadratic:
 
     def train(self, job: Job, rivals: list[Candidate], time_share: float) -> list[Candidate]:
         """Never for logged targets: beyond the data, the exponential of a quadratic soars."""
-        views = [(inputs, answers) for inputs, answers in job.solved_views if answers.link is None]
-        return [solved_candidate(self.name, partial(solve_units, FAMILY), *view, job) for view in views]
-
-
-QUADRATIC = Quadratic()
+        views = [(inputs, targets) for inputs, targets in job.solved_views if targets.link is None]
+        return [solved_candidate(self.name, partial(solve_units, QUADRATIC_FAMILY), *view, job) for view in views]
 
 
 class Gaussian:
+    """Gaussian units of three widths, for smooth responses that were measured at few points."""
+
     name = "gaussian"
 
     def suits(self, job: Job) -> bool:
         return job.can_be_solved
 
     def train(self, job: Job, rivals: list[Candidate], time_share: float) -> list[Candidate]:
-        candidates = [self._solve(inputs, answers, job) for inputs, answers in _views(job) if job.has_time()]
+        candidates = [self._solve(inputs, targets, job) for inputs, targets in _views(job) if job.has_time()]
         if not job.is_designed:
             return candidates
         best_so_far = min(rival.likelihood_cost for rival in rivals if rival.likelihood_cost is not None)
         return [candidate for candidate in candidates if (candidate.likelihood_cost or 0) < best_so_far - DECISIVE]
 
-    def _solve(self, inputs: Inputs, answers: TargetView, job: Job) -> Candidate:
+    def _solve(self, inputs: Inputs, targets: TargetView, job: Job) -> Candidate:
         family = Family(
             sharpnesses=SHARPNESSES,
             degree=2 if job.takes_quadratics else 0,
             ranks_inputs=job.is_regression and inputs.X.shape[1] <= MOST_RANKED,
         )
-        return solved_candidate(self.name, partial(solve_units, family), inputs, answers, job)
+        return solved_candidate(self.name, partial(solve_units, family), inputs, targets, job)
 
 
 def _views(job: Job) -> list[tuple[Inputs, TargetView]]:
     if job.channels:
         spectra = (job.spectrum_inputs, filtered(job.spectrum_inputs, job.channels, SLOPES))
-        return [(components(view, min(COMPONENTS, len(job) // 2)), plain_answers(job)) for view in spectra]
+        return [(components(view, min(COMPONENTS, len(job) // 2)), plain_targets(job)) for view in spectra]
     if job.width > MOST_GAUSSIAN_INPUTS:
-        return [(components(job.plain_inputs, min(COMPONENTS, len(job) // 2)), plain_answers(job))]
+        return [(components(job.plain_inputs, min(COMPONENTS, len(job) // 2)), plain_targets(job))]
     if len(job) > job.effort.rows_for_all_views and len(job.solved_views) > 1:
         return [_most_likely_view(job)]
     return job.solved_views
@@ -210,28 +216,27 @@ def _views(job: Job) -> list[tuple[Inputs, TargetView]]:
 
 def _most_likely_view(job: Job) -> tuple[Inputs, TargetView]:
     """By a quick trial on a sample, of the targets that were measured most often."""
-    rows, targets = max(measured_together(job.Y), key=lambda pattern: len(pattern.rows))
-    sample = rows[distinct_sample(job.plain_inputs.X[rows], job.Y[np.ix_(rows, targets)], TRIAL_ROWS)]
-    cells = np.ix_(sample, targets)
+    rows, measured = max(measured_together(job.Y), key=lambda pattern: len(pattern.rows))
+    sample = rows[distinct_sample(job.plain_inputs.X[rows], job.Y[np.ix_(rows, measured)], TRIAL_ROWS)]
+    cells = np.ix_(sample, measured)
     family = Family(sharpnesses=(1,), degree=1, ranks_inputs=job.is_regression and job.width <= MOST_RANKED)
 
     def cost(view: tuple[Inputs, TargetView]) -> float:
-        inputs, answers = view
-        covariance = most_likely(family, inputs.X[sample], answers.Z[cells], job.relative_weights[sample])
-        stretch = 0.0 if answers.log_slopes is None else float(answers.log_slopes[cells].sum())
+        inputs, targets = view
+        covariance = most_likely(family, inputs.X[sample], targets.Z[cells], job.relative_weights[sample])
+        stretch = 0.0 if targets.log_slopes is None else float(targets.log_slopes[cells].sum())
         return covariance.cost + 2 * stretch
 
     with one_blas_thread():
         return min(job.solved_views, key=cost)
 
 
-GAUSSIAN = Gaussian()
-
-
 class Screened(AdamRecipe):
+    """It learns from the few columns that stand out, for tables with many idle ones."""
+
     def suits(self, job: Job) -> bool:
         columns = len(job.schema.columns)
-        return super().suits(job) and columns >= FEWEST_COLUMNS and len(job) < MOST_ROWS_A_COLUMN * columns
+        return super().suits(job) and columns >= FEWEST_SCREENED_COLUMNS and len(job) < MOST_ROWS_A_COLUMN * columns
 
 
 SCREENED = Screened(
@@ -260,6 +265,8 @@ class _TrainedMember(NamedTuple):
 
 
 class Bayes:
+    """One small tanh layer with Bayesian regularisation, for smooth tables with little noise."""
+
     name = "bayes"
 
     def suits(self, job: Job) -> bool:
@@ -307,18 +314,17 @@ def _train_member(samples: Samples, options: Options, task: tuple[Network, Split
     return _TrainedMember(net, net.predict(samples.X[fold.held], 1), history)
 
 
-BAYES = Bayes()
-
-
 class Enlarged:
+    """A second, longer run of larger networks, for the learners that lead and were still improving."""
+
     name = "enlarged"
 
     def suits(self, job: Job) -> bool:
-        return len(job) >= FEWEST_ROWS and not job.is_designed
+        return len(job) >= FEWEST_ROWS_TO_ENLARGE and not job.is_designed
 
     def train(self, job: Job, rivals: list[Candidate], time_share: float) -> list[Candidate]:
         shares = zip(rivals, shares_of(rivals, job), strict=True)
-        recipes = [rival.enlarged for rival, share in shares if rival.enlarged and share >= LEADING]
+        recipes = [rival.enlarged for rival, share in shares if rival.enlarged and share >= LEADING_SHARE]
         candidates: list[Candidate] = []
         for done, recipe in enumerate(recipes):
             if job.has_time():
@@ -326,20 +332,17 @@ class Enlarged:
         return candidates
 
 
-ENLARGED = Enlarged()
-
-
 LEARNERS: list[Recipe] = [
-    MEAN,
-    LINEAR,
-    QUADRATIC,
+    Mean(),
+    Linear(),
+    Quadratic(),
     SHALLOW,
-    GAUSSIAN,
+    Gaussian(),
     SMOOTH,
     RAMPS,
     WAVES,
     WIDE,
     SCREENED,
-    BAYES,
-    ENLARGED,
+    Bayes(),
+    Enlarged(),
 ]

@@ -43,13 +43,13 @@ class Solved(NamedTuple):
     tuned: int
 
 
-def solve_learner(name: str, solver: Solver, inputs: Inputs, answers: TargetView, rows: Rows) -> Solved:
+def solve_learner(name: str, solver: Solver, inputs: Inputs, view: TargetView, rows: Rows) -> Solved:
     with one_blas_thread():
-        solution = _solve_each_target(solver, inputs, answers.Z, rows)
+        solution = _solve_each_target(solver, inputs, view.Z, rows)
     outputs = solution.held_out
     link = None
-    if answers.link:
-        link = answers.link.aimed_at_means((answers.Z - outputs)[rows.is_judged])
+    if view.link:
+        link = view.link.aimed_at_means((view.Z - outputs)[rows.is_judged])
         outputs = link.decode(outputs)
     if not rows.is_regression:
         outputs = _to_probabilities(solution, rows)

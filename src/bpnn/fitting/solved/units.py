@@ -65,7 +65,7 @@ def distinct_sample(X: Array, Z: Array, most: int) -> Array:
 
 
 def _held_out_residuals(inverse: Array, alphas: Array, rows: Rows) -> Array:
-    """Left out together, the rows h would be missed by ((K⁻¹)ₕₕ)⁻¹ αₕ, so nothing is fitted again."""
+    """Left out together, the rows h would have the residuals ((K⁻¹)ₕₕ)⁻¹ αₕ, so nothing is fitted again."""
     if rows.are_independent:
         return alphas / inverse.diagonal()[:, None]
     by_fold = []

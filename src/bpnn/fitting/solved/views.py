@@ -111,11 +111,11 @@ class TargetView:
     log_slopes: Array | None = None  # log ∂Y/∂Z, which makes the likelihood of Z comparable with that of Y
 
 
-def plain_answers(rows: Rows) -> TargetView:
+def plain_targets(rows: Rows) -> TargetView:
     return TargetView(rows.Y.astype(np.float64))
 
 
-def logged_answers(rows: Rows) -> TargetView | None:
+def logged_targets(rows: Rows) -> TargetView | None:
     """None unless the targets are positive numbers that the model takes as they are."""
     link = rows.targets.link
     if not rows.is_regression or link.bends:
