@@ -171,12 +171,12 @@ class Model(ReadsNewRows, PassesForEstimator):
             lang: `en` or `zh`.
         """
         from bpnn.model_report.evidence import Evidence
-        from bpnn.model_report.report import build_report, report_on_rows
+        from bpnn.model_report.report import build_report, evidence_of_rows
 
         if X is None:
             return build_report(Evidence.of_training(self, self.parts), LANGUAGES[lang])
         file = Path(X).name if isinstance(X, str | OsPathLike) else None
-        return report_on_rows(self, self._converted(X, with_targets=True), y, LANGUAGES[lang], file)
+        return build_report(evidence_of_rows(self, self._converted(X, with_targets=True), y, file), LANGUAGES[lang])
 
     @recorded
     def score(self, X: "TableSource", y: ArrayLike | None = None) -> "Score":

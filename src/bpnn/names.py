@@ -1,5 +1,6 @@
 """Tables of names: the one place where a user's word becomes a solver, a loss, a format or a column."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
@@ -50,6 +51,20 @@ class Names(dict[str, T]):
         return list(self).index(self.resolve(name))
 
 
+# The steps of scales that questionnaires and grades are commonly written in.
+SCALES = [
+    steps.split(", ")
+    for steps in (
+        "none, very low, low, lo, medium, med, mid, middle, moderate, normal, high, hi, very high, critical",
+        "none, mild, minor, moderate, major, severe, critical",
+        "very small, small, medium, large, big, very large",
+        "very bad, very poor, bad, poor, fair, average, ok, good, very good, excellent",
+        "strongly disagree, disagree, neutral, agree, strongly agree",
+        "never, rarely, seldom, sometimes, often, usually, always",
+        "无, 很低, 低, 较低, 轻, 轻度, 小, 中, 中等, 中度, 较高, 高, 很高, 重, 重度, 大",
+        "很差, 差, 较差, 不合格, 合格, 一般, 中, 良, 良好, 好, 优, 优秀",
+    )
+]
 GUARDED_FORMULAS = ("'=", "'+", "'-", "'@")  # as we write them in a CSV file, lest a spreadsheet run them
 
 
@@ -57,6 +72,24 @@ def loosely(text: str) -> str:
     """What is left of a name or a label when case, spacing, Unicode form and a formula's guard do not count."""
     plain = " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
     return plain[1:] if plain.startswith(GUARDED_FORMULAS) else plain
+
+
+def in_natural_order(labels: Iterable[str]) -> list[str]:
+    """For showing: steps of a common scale from least to most, and numbers within labels by their size."""
+    labels = list(labels)
+    words = {label: re.sub(r"[-_ ]+", " ", loosely(label)) for label in labels}
+    for scale in SCALES:
+        if set(words.values()) <= set(scale):
+            return sorted(labels, key=lambda label: scale.index(words[label]))
+    return sorted(labels, key=_by_numbers)
+
+
+def _by_numbers(label: str) -> list[tuple[str, float]]:
+    """A hyphen is a minus only at the start, and `<5` comes before `5-10`."""
+    if label.startswith(("<", "≤")):
+        return [("", -math.inf)]
+    parts = re.findall(r"(\D*?)((?:^-)?\d+(?:\.\d+)?|$)", label.lstrip(">≥"))
+    return [(text, float(number or "-inf")) for text, number in parts]
 
 
 def find_columns(wanted: Iterable[str | int], names: Sequence[str]) -> list[str]:

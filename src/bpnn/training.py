@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -28,7 +28,8 @@ from bpnn.fitting.split import plan_split
 from bpnn.messages import Message, listed
 from bpnn.model import Model
 from bpnn.model_report.evidence import Evidence
-from bpnn.names import find_columns
+from bpnn.model_report.report import build_report
+from bpnn.names import LANGUAGES, find_columns
 from bpnn.options import documenting
 from bpnn.predictor.fitted_model import KeptRows
 from bpnn.predictor.support import Support
@@ -63,11 +64,12 @@ class Outcome:
     assessment: Assessment
     labelled: Array  # the table's rows that have a target
 
+    @cached_property
     def evidence(self) -> Evidence:
         return Evidence.of_training(self.model, self.assessment.parts)
 
-    def report(self, lang: str = "en") -> Page:
-        return self.model.report(lang=lang)
+    def report(self, lang: str = "en", saved_as: str | None = None) -> Page:
+        return build_report(self.evidence, LANGUAGES[lang], saved_as)
 
     def rows(self) -> pl.DataFrame:
         """Each row's number in its table, its part, its truth and its prediction."""

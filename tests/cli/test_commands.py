@@ -37,7 +37,7 @@ def test_train_then_predict(cli):
 
 def test_classes_through_workbooks(cli):
     write_table("birds.xlsx", pl.read_csv(PENGUINS))
-    text = cli("train", "birds.xlsx", "--target", "Species", "--hidden", 3)
+    text = cli("train", "birds.xlsx", "--target", "Species", "--hidden", 3, "--verbose")
     assert "Predicts species as one of 3 classes" in text
     assert "linear test" in text
     cli("predict", "birds.bpnn", "birds.xlsx", "--out", "out.xlsx")

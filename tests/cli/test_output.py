@@ -122,7 +122,9 @@ def test_an_interrupted_run_leaves_the_old_files(cli, data, monkeypatch, options
     cli("train", "data.csv", "--hidden", 3, "--predictions", "rows.csv")
     before = files()
     original = getattr(owner, step)
-    monkeypatch.setattr(owner, step, lambda *args: signal.raise_signal(signal.SIGINT) or original(*args))
+    monkeypatch.setattr(
+        owner, step, lambda *args, **more: signal.raise_signal(signal.SIGINT) or original(*args, **more)
+    )
     for _ in range(2):
         assert "Interrupted" in cli("train", "data.csv", *options, "--predictions", "rows.csv", status=130)
     assert added_to(before) == {"data_interrupted.bpnn", "data_interrupted_2.bpnn"}
@@ -162,7 +164,7 @@ def test_an_output_opened_during_training_costs_neither_model_nor_scores(data, o
     write_table("rows.xlsx", data)
     before = files()
     report = Outcome.report
-    monkeypatch.setattr(Outcome, "report", lambda *args: open_in_excel("rows.xlsx") or report(*args))
+    monkeypatch.setattr(Outcome, "report", lambda *args, **more: open_in_excel("rows.xlsx") or report(*args, **more))
     assert run(["train", "data.csv", "--hidden", "2", "--predictions", "rows.xlsx"]) == 2
     printed = capfd.readouterr()
     assert "RMSE" in printed.out

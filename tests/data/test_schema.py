@@ -20,7 +20,7 @@ def test_no_cell_of_an_unused_column_and_no_quoted_cell_is_saved(tmp_path):
     assert model.inputs == ["x", "colour"]
     assert b"secret" not in model.to_bytes().lower()
     assert set(model.reading.gaps) == {"x", "colour", "y"}
-    assert any("data row(s) 10" in str(note) for note in model.origin.notes)
+    assert any("data row 10" in str(note) for note in model.origin.notes)
 
 
 @pytest.mark.parametrize("gap", ["", " ", "NA"])

@@ -122,7 +122,7 @@ def test_divergence_restores_the_weights_from_before_the_search(init):
 
 def test_a_saved_model_names_its_search(init, cli):
     np.savetxt("t.csv", np.c_[X, Y], delimiter=",", header="a,b,y", comments="")
-    said = cli("train", "t.csv", "--hidden", 3, "--init", init, "--population", 6, "--generations", 5)
+    said = cli("train", "t.csv", "--hidden", 3, "--init", init, "--population", 6, "--generations", 5, "--verbose")
     model = bpnn.load("t.bpnn")
     sentence = f"({init.upper()}-BP), with a population of 6 over 5 generations"
     assert sentence in said

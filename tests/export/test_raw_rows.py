@@ -193,3 +193,20 @@ def test_the_workbook_stores_the_prediction_for_its_example():
     example = dict(zip(*sheet.iter_rows(1, 2, values_only=True), strict=True))
     row = pl.DataFrame({name: [example[name]] for name in model.inputs})
     assert example["y_predicted"] == pytest.approx(model.predict(row)[0], abs=1e-5)
+
+
+def test_the_workbook_matches_a_label_typed_with_any_space(place):
+    sites = ["north yard", "south yard"] * 10
+    model = bpnn.fit({"site": sites, "y": [1.5, 9.5] * 10}, hidden=2, test=0)
+    rows = pl.DataFrame({"site": ["north\u00a0yard", "south\u3000yard", "\u202fnorth yard"]})
+    answer = RUNNING["xlsx"](model, rows, place)
+    np.testing.assert_allclose(answer.values.astype(float).ravel(), [1.5, 9.5, 1.5], atol=0.1)
+
+
+def test_latex_prints_polish_and_greek_letters(tmp_path, program):
+    x = np.linspace(0, 1, 20)
+    bpnn.fit({"stężenie α": x, "y": x**2}, hidden=2, test=0).export("latex", tmp_path / "net.tex")
+    program("pdflatex", "-halt-on-error", "-interaction=nonstopmode", "net.tex")
+    printed = program("pdftotext", "net.pdf", "-")
+    assert "α" in printed
+    assert "U+" not in printed

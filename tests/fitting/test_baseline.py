@@ -65,6 +65,6 @@ def test_spectra_get_pls():
 def test_the_baseline_is_named_and_saved(cli):
     a, b = np.random.default_rng(0).uniform(-1, 1, (2, 30))
     pl.DataFrame({"a": a, "b": b, "y": a * b + a * a}).write_csv("t.csv")
-    assert "quadratic test" in cli("train", "t.csv", "--hidden", 1, "--solver", "lm", "--no-report")
+    assert "quadratic R²" in cli("train", "t.csv", "--hidden", 1, "--solver", "lm", "--no-report")
     facts = cli("inspect", "t.bpnn", "--json")
     assert (facts["baseline_model"], facts["baseline"]["test"]["y"]["r2"]) == ("quadratic", pytest.approx(1, abs=1e-4))

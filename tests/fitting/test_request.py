@@ -121,7 +121,7 @@ def test_a_folder_takes_its_time_from_the_user_and_leaves_out_a_code(cli):
     coded[900:].write_parquet("t/1.parquet")
     split = cli("train", "t", "--time", "step", "--no-report", "--json")["split"]
     assert (split["in_time_order"], split["test_rows"]) == (True, 400)
-    assert "row(s) 1, 26, 51" in cli.notes
+    assert "rows 1, 26, 51" in cli.notes
     assert abs(bpnn.load("t.bpnn").predict(frame) - frame["y"].to_numpy()).mean() < 0.3
 
 

@@ -20,11 +20,11 @@ import bpnn
 from bpnn.errors import BpnnError
 from bpnn.model_report.driver_charts import surface
 from bpnn.model_report.fit_charts import count_flags
-from bpnn.report.chart_layout import MOST_LOG_TICKS, log_ticks
 from bpnn.report.charts import Axis, Bars, Chart, CountGrid, Field, Series
 from bpnn.report.figure_files import save_figures, to_numbers
 from bpnn.report.page import Page
 from bpnn.report.text import width_of, wrapped
+from bpnn.report.ticks import MOST_LOG_TICKS, log_ticks
 
 LONG = "Superplasticizer (component 5)(kg in a m^3 mix)"
 
@@ -92,7 +92,7 @@ def test_log_ticks_are_few_distinct_and_in_range():
     for low, decades in zip(10 ** rng.uniform(-30, 8, 2000), 10 ** rng.uniform(-1.7, 1.5, 2000), strict=True):
         high = low * 10**decades
         ticks = log_ticks(low, high)
-        assert 2 <= len(set(ticks.values())) == len(ticks) <= MOST_LOG_TICKS
+        assert 2 <= len({text for (text,) in ticks.values()}) == len(ticks) <= MOST_LOG_TICKS
         assert low <= min(ticks) <= max(ticks) <= high
 
 

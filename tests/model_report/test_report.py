@@ -40,10 +40,12 @@ def test_a_report_opens_offline_and_keeps_names_as_text(cli, browser, frame, tmp
     cli("train", "t.csv", *args)
     browser.get((tmp_path / "t.html").as_uri())
     assert (
-        len(browser.find_elements("css selector", ".plot .cartesianlayer"))
+        len(browser.find_elements("css selector", ".plot > svg"))
         == len(browser.find_elements("css selector", ".plot"))
         > 7
     )
+    for fold in browser.find_elements("css selector", "summary"):
+        fold.click()
     drawn = browser.execute_script("return [...document.querySelectorAll('.plot text')].map(text => text.textContent)")
     assert {TAG, LINK} <= set(drawn) & {cell.text for cell in browser.find_elements("css selector", "td.left")}
     assert not browser.find_elements("css selector", "a")

@@ -18,7 +18,7 @@ from bpnn.fitting.scores import score
 from bpnn.messages import ENGLISH
 from bpnn.model_report.evidence import Evidence
 from bpnn.model_report.methods import methods_paragraph
-from bpnn.model_report.verdict import verdict
+from bpnn.model_report.verdict import cautions, headlines
 from bpnn.names import LANGUAGES
 from bpnn.report.formats import as_text
 from bpnn.report.text import figures
@@ -41,7 +41,7 @@ def evidence_of(y, values, baseline=None):
 
 
 def said(evidence):
-    return as_text(verdict(evidence, ENGLISH))
+    return as_text([*headlines(evidence, ENGLISH), *cautions(evidence, ENGLISH)])
 
 
 def with_r2(r2):
@@ -65,8 +65,9 @@ def test_a_verdict_on_a_number(ours, theirs, words):
 @pytest.mark.parametrize("count", [8, 20])
 def test_the_failed_target_has_a_verdict_however_many_there_are(count):
     text = said(evidence_of(np.tile(TRUTH, count), with_r2([0.9] * (count - 1) + [0.01])))
-    assert f"A weak model. On the given rows, it explains 1% of the variation in y{count}," in text
-    assert ("The other 8 have an R² of 0.9 or more" in text) == (count == 20)
+    assert text.startswith("A model that is of use for only some of its targets.")
+    assert f"R² runs from 0.01 (y{count}) to 0.9" in text
+    assert f"Do not rely on it for y{count}." in text
 
 
 @pytest.mark.parametrize("sizes", [(300, 8), (150, 150, 8)])
@@ -93,7 +94,7 @@ def test_noise_is_unimportant_on_rows_that_the_models_did_not_learn():
     rng = np.random.default_rng(0)
     table = pl.DataFrame(rng.normal(size=(80, 4)), list("abcy")).with_columns(label=rng.choice(list("pqrs"), 80))
     request = Request.of("y", hidden=20, solver="lbfgs", max_iter=100)
-    evidence = train_table(as_table(table, request.hints), request, Control()).evidence()
+    evidence = train_table(as_table(table, request.hints), request, Control()).evidence
     predictor, raw, y = evidence.held_out()
     assert_allclose(predictor.values(raw), evidence.parts["test"].values)
     unseen = np.mean(list(permutation_by_output(predictor, raw, y).values()))

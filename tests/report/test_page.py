@@ -5,7 +5,12 @@ import base64
 import numpy as np
 import polars as pl
 import pytest
+from matplotlib.image import imread
 from model_report.training_report import training_report
+
+from bpnn.report.blocks import Heading, Tabular
+from bpnn.report.charts import Axis, Chart, Field, Series
+from bpnn.report.page import Page
 
 NAMES = ["Superplasticizer (component 5)(kg in a m^3 mix)", "blast_furnace_slag_kg_per_cubic_metre_of_mixture"]
 CHINESE = "反应温度与催化剂用量的比值（摄氏度每克）"
@@ -14,6 +19,7 @@ A4 = {"paperWidth": 8.27, "paperHeight": 11.69}
 
 FAULTS = """
 const faults = [];
+for (const section of document.querySelectorAll("details")) section.open = true;
 for (const plot of document.querySelectorAll(".plot")) {
   const frame = plot.getBoundingClientRect();
   const texts = [...plot.querySelectorAll("text")].filter(text => text.textContent.trim());
@@ -27,8 +33,9 @@ for (const plot of document.querySelectorAll(".plot")) {
         faults.push(`overprinted: ${texts[i].textContent} and ${texts[j].textContent}`);
     });
   });
-  const area = plot.querySelector(".nsewdrag")?.getBoundingClientRect();
-  if (area && (area.width < 190 || area.height < 100)) faults.push(`crushed: ${plot.parentElement.innerText}`);
+  const area = plot.querySelector(".area rect");
+  if (area && (area.width.baseVal.value < 190 || area.height.baseVal.value < 100))
+    faults.push(`crushed: ${plot.ariaLabel}`);
 }
 return faults;
 """
@@ -51,3 +58,36 @@ def test_nothing_is_clipped_or_overprinted(browser, program, tmp_path, has_class
     printed = "".join(program("pdftotext", "-raw", "r.pdf", "-").split())
     wanted = browser.execute_script(CELLS) + [f"Effect of {name}" for name in NAMES] + [f"true {TARGET}"]
     assert [text for text in wanted if text.isascii() and "".join(text.split()) not in printed] == []
+
+
+def printed(browser, page, tmp_path):
+    page.save(tmp_path / "r.html")
+    browser.get((tmp_path / "r.html").as_uri())
+    (tmp_path / "r.pdf").write_bytes(base64.b64decode(browser.execute_cdp_cmd("Page.printToPDF", A4)["data"]))
+    return "r.pdf"
+
+
+@pytest.mark.parametrize("is_solid", [False, True], ids=["contours", "surface"])
+def test_a_folded_picture_prints_in_colour(browser, program, tmp_path, is_solid):
+    grid = np.linspace(0, 1, 16)
+    chart = Chart("hill", [Field(grid, grid, np.outer(grid, grid), "z", is_solid)], Axis("x"), Axis("y"))
+    file = printed(browser, Page("", "", [Heading("fold", is_folded=True), chart]), tmp_path)
+    program("pdftoppm", "-png", "-singlefile", "-r", "50", file, "sheet")
+    is_coloured = np.ptp(imread(tmp_path / "sheet.png")[..., :3], axis=2) > 0.1
+    assert is_coloured.mean() > 0.005
+
+
+def test_a_wide_table_keeps_every_column_in_print(browser, program, tmp_path):
+    header = [f"ingredient_{column:02}" for column in range(30)]
+    cells = [1000.5 + column for column in range(30)]
+    file = printed(browser, Page("", "", [Tabular([header, cells], digits=5)]), tmp_path)
+    assert {*header, *map(str, cells)} <= set(program("pdftotext", file, "-").split())
+
+
+def test_a_saved_picture_has_its_title_and_long_ticks_do_not_touch(browser, tmp_path):
+    values = 10_000_000.1 + np.linspace(0, 0.01, 9)
+    printed(browser, Page("", "", [Chart("Drift", [Series(values, values)], Axis("x"), Axis("y"))]), tmp_path)
+    assert browser.execute_script(FAULTS) == []
+    browser.find_element("css selector", "button").click()
+    browser.until((tmp_path / "Drift.svg").exists)
+    assert ">Drift</text>" in (tmp_path / "Drift.svg").read_text("utf-8")

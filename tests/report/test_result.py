@@ -22,7 +22,7 @@ COMMANDS = [
     ("suggest m.bpnn t.csv --count 1", "a", False),
     ("forecast t.csv --target y --horizon 2 --hidden 0", "y_low", True),
     ("compare t.csv --solvers lm --seeds 1 --max-iter 5", "epochs_median", True),
-    ("compare t.csv --inits he --seeds 1 --max-iter 5", "rmse", False),
+    ("compare t.csv --inits he --seeds 1 --max-iter 5", "rmse", True),
     ("compare t.csv --models linear --hidden 0 --test 0.3", "p_value", True),
     ("trace --steps 2", "gradient", False),
 ]

@@ -96,7 +96,7 @@ def test_a_new_class_counts_as_wrong_and_is_named():
     model = bpnn.BPClassifier((), solver="lbfgs").fit(x, np.where(x[:, 0] > 0, "up", "down")).model_
     checkup = model.score([[-0.91], [0.91], [0.93], [0.95]], ["down", "up", "up", "flat"])
     assert (checkup.scores["y"]["accuracy"], checkup.original_scores) == (0.75, {})
-    assert "count as wrong: flat" in str(checkup)
+    assert "counts as wrong: flat" in str(checkup)
 
 
 @pytest.mark.parametrize(

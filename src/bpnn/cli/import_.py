@@ -9,7 +9,7 @@ from bpnn.cli.options import Json, Lang
 from bpnn.cli.output import check_outputs, model_name, note, print_json
 from bpnn.messages import Message
 from bpnn.model import import_matlab
-from bpnn.model_report.summary import ModelSummary, model_blocks
+from bpnn.model_report.summary import ModelSummary, details
 from bpnn.names import LANGUAGES
 from bpnn.report.formats import as_text
 
@@ -50,5 +50,5 @@ def command(
     if as_json:
         print_json(ModelSummary(model).to_dict(lang) | {"model": str(out)})
     else:
-        print(as_text(model_blocks(model, LANGUAGES[lang])), end="", flush=True)
+        print(as_text(details(model, LANGUAGES[lang])), end="", flush=True)
     note([Message("cli.saved", path=str(out))], lang)

@@ -4,6 +4,9 @@ from bpnn.cli.options import Given, ModelFile, TableFile, with_options
 from bpnn.cli.output import Outputs, note, with_outputs
 from bpnn.data.tables.hints import FILE_OPTIONS
 from bpnn.data.tables.reading import make_hints
+from bpnn.model_report.report import charts_of_rows, evidence_of_rows
+from bpnn.names import LANGUAGES
+from bpnn.report.charts import Chart
 
 
 @with_options(reading=FILE_OPTIONS)
@@ -14,4 +17,8 @@ def command(model: ModelFile, file: TableFile, *, outputs: Outputs, reading: Giv
     fitted = outputs.load(model)
     table = fitted.read_samples(file, make_hints(reading))
     note(table.notes, outputs.lang)
-    outputs.deliver(fitted.score(table), more=lambda: fitted.report(table, lang=outputs.lang).charts().values())
+
+    def charts() -> list[Chart]:
+        return charts_of_rows(evidence_of_rows(fitted, table.frame, None, file.name), LANGUAGES[outputs.lang])
+
+    outputs.deliver(fitted.score(table), more=charts)

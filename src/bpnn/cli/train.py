@@ -42,11 +42,12 @@ from bpnn.data.tables.table import Table
 from bpnn.data.tables.writing import FORMATS, write_table
 from bpnn.engine.control import Control, Stopped
 from bpnn.errors import BpnnError
-from bpnn.files import command_line, require_writable_folder
+from bpnn.files import require_writable_folder
 from bpnn.fitting.request import FIT_OPTIONS, Request
 from bpnn.messages import Message
 from bpnn.model import Model, load
-from bpnn.model_report.summary import ModelSummary, model_blocks, structure_blocks
+from bpnn.model_report.answer import MOST_NOTES, answer, next_steps, notes_on_table
+from bpnn.model_report.summary import ModelSummary, details
 from bpnn.names import LANGUAGES
 from bpnn.options import without
 from bpnn.report.formats import as_text
@@ -72,6 +73,7 @@ def command(
     seed: Seed = 0,
     cluster: Cluster = None,
     as_json: Json = False,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Also print the networks and every score.")] = False,
     *,
     options: Given,
 ) -> None:
@@ -93,16 +95,18 @@ def command(
 
     # Once Ctrl-C has been heard, nothing is replaced. Once writing has begun, it is finished.
     with control.hearing_ctrl_c():
-        page = outcome.report(lang) if (report or figures) and not control.stopped else None
-        if found := structure_blocks(model, say):
-            print(as_text(found), end="", file=sys.stderr)
-        if not as_json:
-            print(as_text(model_blocks(model, say)), flush=True)  # before a file can fail to be written
+        if not as_json:  # before a file can fail to be written
+            print(as_text([*answer(outcome.evidence, say), *(details(model, say) if verbose else [])]), flush=True)
+        if notes := notes_on_table(model, say, most=None if verbose else MOST_NOTES):
+            print(as_text(notes), file=sys.stderr)
+        page = None
+        if not control.stopped:
+            out = out or model_name(usual_name, model, file, lang)
+            page = outcome.report(lang, saved_as=str(out)) if report or figures else None
         is_interrupted = control.stopped
-        if is_interrupted:
+        if is_interrupted or not out:
             out = free_name(usual_name.with_stem(f"{usual_name.stem}_interrupted"), lang)
             page = predictions = None
-        out = out or model_name(usual_name, model, file, lang)
         page_file = _save(model, page if report else None, out, file, lang)
         if predictions:
             write_table(predictions, outcome.rows())
@@ -116,7 +120,8 @@ def command(
         note([Message("cli.saved_interrupted", path=str(out))], lang)
         raise typer.Exit(INTERRUPTED)
     saved = Message("cli.both", first=str(out), second=str(page_file)) if page_file else str(out)
-    note([Message("cli.saved_model", files=saved, model=command_line([str(out)]))], lang)
+    note([Message("cli.saved_model", files=saved)], lang)
+    print(as_text(next_steps(outcome.evidence, say, saved_as=str(out))), end="", file=sys.stderr)
 
 
 def _check_outputs(file: Path, request: Request, out: Path | None, predictions: Path | None) -> None:

@@ -29,6 +29,7 @@ from bpnn.export.steps import (
     TextInput,
 )
 
+OTHER_SPACES = "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}"
 ROW = "#"  # stands for the row's number in a formula
 LABEL_ROWS = "rows"  # the vector of each label's row in its tables, from 1, or 0 if it is unknown
 HOURS_A_DAY = 24
@@ -166,7 +167,7 @@ class Formulas:
 
     def _is_gap(self, column: NumberInput) -> str:
         cell = self._inputs[column.name]
-        is_word = f"SUMPRODUCT(1*({self._gap_words}=TRIM({cell})))>0"
+        is_word = f"SUMPRODUCT(1*({self._gap_words}={_trimmed(cell)}))>0"
         if not column.gap_codes:
             return is_word
         is_code = [f"IFERROR({cell}+0={code!r},FALSE)" for code in column.gap_codes]  # even if it is typed as text
@@ -199,8 +200,8 @@ class Formulas:
 
         cell = self._inputs[text.name]
         exact = found(f'{cell}&""')
-        spaced = found(f"TRIM({cell})")
-        return f"IF({exact}>0,{exact},IF({spaced}>0,{spaced},{found(f'LOWER(TRIM({cell}))')}))"
+        spaced = found(_trimmed(cell))
+        return f"IF({exact}>0,{exact},IF({spaced}>0,{spaced},{found(f'LOWER({_trimmed(cell)})')}))"
 
     def _lookup(self, step: TableLookup) -> NamedFormulas:
         text = self._program.texts[step.text]
@@ -273,3 +274,10 @@ class Formulas:
                 write_cell(sheet, row, column, value, {})
         sheet.set_column(0, len(header), CONSTANT_WIDTH)
         return _Sheet(name)
+
+
+def _trimmed(cell: str) -> str:
+    """TRIM knows only the plain space."""
+    for space in OTHER_SPACES:
+        cell = f'SUBSTITUTE({cell},"{space}"," ")'
+    return f"TRIM({cell})"

@@ -148,6 +148,10 @@ def assess(
     if len(stopped_on):
         parts["validation"] = final.predict(learned.take(stopped_on), plan.final[stopped_on])
     split = replace(plan.summary, train_rows=len(trained_on) + len(stopped_on), validation_rows=len(stopped_on))
+    split = replace(split, outlier_rows=int(np.sum(~learned.counted)))
+    if learned.labels is None:
+        is_masked = np.isnan(learned.y) & ~np.isnan(data.y[plan.final])
+        split = replace(split, outlier_cells=int(is_masked[learned.counted].sum()))
     if test:
         rows = np.arange(len(test))
         parts["test"] = final.predict(test, rows, units=rows)

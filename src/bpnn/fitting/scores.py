@@ -145,6 +145,10 @@ def _auc(positive: Array, chance: Array, counts: Array) -> Array:
     return _ratio((yes * outranked).sum(axis=1), yes.sum(axis=1) * no.sum(axis=1))
 
 
+def auc(positive: Array, chance: Array) -> float:
+    return float(_auc(positive, chance, np.ones((1, len(chance))))[0])
+
+
 def _mean_of_defined(values: Array) -> Array:
     return _ratio(np.nansum(values, axis=0), np.sum(~np.isnan(values), axis=0))
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from string import Formatter
 
 __all__ = ["ENGLISH", "Language", "Message", "listed"]
 
@@ -56,18 +57,41 @@ class Language:
     def __call__(self, key: str, /, **values: object) -> str:
         """The key's text, with these values filled in. What a language lacks is said in English."""
         template = self.templates[key] if key in self.templates else ENGLISH.templates[key]
-        return template.format_map({name: self._spell(value) for name, value in values.items()})
+        return _Filler(self).vformat(template, (), values)
 
     def show(self, message: Message) -> str:
         """The text of a message that was made earlier."""
         return self(message.key, **message.values)
 
+
+class _Filler(Formatter):
+    """As `str.format`. Besides, `{count:row|rows}` gives the first form for one thing, and else the second."""
+
+    def __init__(self, say: Language) -> None:
+        self.say = say
+
+    def convert_field(self, value: object, conversion: str | None) -> object:
+        return super().convert_field(self._spell(value), conversion) if conversion else value
+
+    def format_field(self, value: object, format_spec: str) -> str:
+        if "|" not in format_spec:
+            return format(self._spell(value), format_spec)
+        one, several = format_spec.split("|")
+        return one if _is_one(value) else several
+
     def _spell(self, value: object) -> object:
         if isinstance(value, Message):
-            return self.show(value)
+            return self.say.show(value)
         if isinstance(value, list):
-            return self("list.separator").join(str(self._spell(item)) for item in value)
+            return self.say("list.separator").join(str(self._spell(item)) for item in value)
         return value
+
+
+def _is_one(value: object) -> bool:
+    """Of a count, a list, or what `listed` gives."""
+    if isinstance(value, Message):
+        return value.key == "list.all" and _is_one(value.values["items"])
+    return len(value) == 1 if isinstance(value, list) else value in (1, "1")
 
 
 ENGLISH = Language("en")

@@ -52,11 +52,23 @@ def describe_model(predictor: Predictor) -> list[Message]:
     else:
         lines = _describe_ensemble(predictor)
     targets = predictor.targets
-    decision = targets.decision
-    if decision and decision.threshold is not None:
-        lines.append(Message(f"threshold.{decision.basis}", **decision_facts(targets, decision)))
+    lines += describe_decision(targets)
     lines += [Message("about.curve", name=targets.names[bend.target], curve=bend.curve) for bend in targets.link.bends]
     return lines + describe_limits(predictor)
+
+
+def describe_decision(targets: Targets) -> list[Message]:
+    """Nothing, if the likeliest class is named."""
+    decision = targets.decision
+    if decision is None or decision.threshold is None:
+        return []
+    return [Message(f"threshold.{decision.basis}", **decision_facts(targets, decision))]
+
+
+def describe_networks(predictor: Predictor) -> list[Message]:
+    """`describe_model`, less what the answer and the notes on the table say."""
+    said = [*describe_decision(predictor.targets), *describe_limits(predictor)]
+    return [line for line in describe_model(predictor) if line not in said]
 
 
 def decision_facts(targets: Targets, decision: Decision) -> dict[str, object]:

@@ -23,7 +23,7 @@ from bpnn.predictor.predictor import Predictor
 from bpnn.report.blocks import Block, Heading, Paragraph
 from bpnn.report.charts import COLOURS, Axis, Bars, Chart, Field, Series
 from bpnn.report.result import Result
-from bpnn.studies.explain.importance import permutation_by_output, weights_by_output
+from bpnn.studies.explain.importance import weights_by_output
 from bpnn.studies.explain.rows import MOST_INPUTS, Output, choose_outputs, effect, grid_of, most_telling, usual_rows
 
 MOST_BARS = 48  # in all, where each input has one for each class
@@ -31,11 +31,11 @@ MOST_BARS = 48  # in all, where each input has one for each class
 MOST_LINES = len(COLOURS)
 MOST_LABELS = 12
 MOST_SURFACES = 4  # each takes one of the sixteen 3-D canvases that a browser allows
-EFFECT_POINTS = 25
 SURFACE_POINTS = 16  # along each side
 AXIS_MARGIN = 0.06
 
 MOST_EFFECTS = 6
+FEWEST_EFFECTS = 2  # of each target, where several share those
 
 
 def importance_charts(evidence: Evidence, rises: Mapping[int, Array], say: Language) -> list[Block]:
@@ -110,34 +110,43 @@ class _ImportanceCharts:
         return Chart(title, bars, across, up, name=f"{method}-{self.target}", note=sentences(note, left_out))
 
 
-def effect_charts(model: FittedModel, raw: Array, inputs: list[int], say: Language) -> list[Chart]:
-    """Partial dependence over these rows, all on one scale so that the effects' sizes compare."""
-    predictor = model.predictor
-    targets = predictor.targets
-    words = Words(model, say)
-    outputs = choose_outputs(targets)
-    grids = {index: grid_of(predictor, raw, index, EFFECT_POINTS) for index in inputs}
-    curves = {index: effect(predictor, raw, {index: grid}) for index, grid in grids.items() if len(grid)}
-    if not curves:
+def effect_charts(evidence: Evidence, say: Language) -> list[Block]:
+    """Of the main inputs: on each numeric target in its own units, or on a classifier's classes together."""
+    predictor = evidence.predictor
+    outputs = choose_outputs(predictor.targets)
+    groups = [outputs] if predictor.targets.classes else [[outputs[index]] for index in charted_targets(evidence)]
+    charts: list[Block] = []
+    shown: set[int] = set()
+    for group in groups:
+        inputs = _ranked(evidence, group)[: max(FEWEST_EFFECTS, MOST_EFFECTS // len(groups))]
+        shown.update(inputs)
+        charts += _effects_on(evidence, group, inputs, say)
+    note = omission("inputs", predictor.schema.names, sorted(shown), say)
+    return [Paragraph(note), *charts] if note else charts
+
+
+def _ranked(evidence: Evidence, outputs: list[Output]) -> list[int]:
+    """An input that decides one target, or one rare class, matters however little it does for the rest."""
+    columns = [output.column for output in outputs]
+    return sorted(evidence.rises, key=lambda index: -evidence.rises[index][columns].max())
+
+
+def _effects_on(evidence: Evidence, outputs: list[Output], inputs: list[int], say: Language) -> list[Chart]:
+    """Partial dependence, all on one scale so that the effects' sizes compare."""
+    words = Words(evidence.model, say)
+    inputs = [index for index in inputs if len(evidence.effect(index)[0])]
+    if not inputs:
         return []
-    if len(outputs) == 1:
-        quantity = say("chart.predicted_of", name=words.output(outputs[0]))
-    elif targets.classes:
-        quantity = say("chart.probability")
-    else:  # their units differ
-        quantity = say("chart.standardised")
-        curves = {index: targets.link.encode(values) for index, values in curves.items()}
-    drawn = np.vstack(list(curves.values()))[:, [output.column for output in outputs]]
+    quantity = say("chart.probability") if outputs[1:] else say("chart.predicted_of", name=words.output(outputs[0]))
+    drawn = np.vstack([evidence.effect(index)[1] for index in inputs])[:, [output.column for output in outputs]]
     margin = AXIS_MARGIN * np.ptp(drawn)
     scale = Axis(quantity, limits=(drawn.min() - margin, drawn.max() + margin) if margin > 0 else None)
-    return [_effect_chart(words, index, grids[index], values, scale) for index, values in curves.items()]
+    return [_effect_chart(evidence, index, outputs, scale, say) for index in inputs]
 
 
-def _effect_chart(words: Words, index: int, grid: Array, values: Array, scale: Axis) -> Chart:
-    say = words.say
-    predictor = words.model.predictor
-    column = predictor.schema.columns[index]
-    outputs = choose_outputs(predictor.targets)
+def _effect_chart(evidence: Evidence, index: int, outputs: list[Output], scale: Axis, say: Language) -> Chart:
+    column = evidence.predictor.schema.columns[index]
+    grid, values = evidence.effect(index)
     values = values[:, [output.column for output in outputs]]
     moved = _most_moved(values, MOST_LINES)
     notes = [omission("outputs", [output.name for output in outputs], moved, say)]
@@ -151,9 +160,11 @@ def _effect_chart(words: Words, index: int, grid: Array, values: Array, scale: A
         _line(column, grid, values[:, place], outputs[place].name if len(outputs) > 1 else "", colour)
         for colour, place in enumerate(moved)
     ]
-    axes = _axes(words.input_axis(index), scale)
-    title = say("chart.effect", name=column.name)
-    return Chart(title, marks, *axes, name=f"effect-{column.name}", note=sentences(*notes))
+    axes = _axes(Words(evidence.model, say).input_axis(index), scale)
+    title, name = say("chart.effect", name=column.name), f"effect-{column.name}"
+    if len(evidence.predictor.targets.names) > 1:
+        title, name = say("chart.effect_on", name=column.name, target=outputs[0].name), f"{name}-{outputs[0].name}"
+    return Chart(title, marks, *axes, name=name, note=sentences(*notes))
 
 
 def _most_moved(values: Array, count: int) -> list[int]:
@@ -234,19 +245,15 @@ def _surface(words: Words, grids: dict[int, Array], heights: Array, output: Outp
 def drivers(evidence: Evidence, say: Language) -> list[Block]:
     predictor = evidence.predictor
     outputs = choose_outputs(predictor.targets)
-    rises = permutation_by_output(*evidence.held_out())
-    # An input that decides one target, or one rare class, matters however little it does for the rest.
-    ranked = sorted(rises, key=lambda index: -rises[index].max())
     raw, _ = evidence.sample(evidence.judged)
     blocks: list[Block] = [Heading(say("report.drivers")), Paragraph(say("report.about_importance"))]
+    if not predictor.is_ensemble:
+        blocks.append(Paragraph(say("importance.trust_shuffling")))
     if evidence.flatters:
         blocks.append(Paragraph(say("chart.flattering_importance"), "warning"))
-    blocks += importance_charts(evidence, rises, say)
-    blocks += [Heading(say("report.effects")), Paragraph(say("report.about_effects"))]
-    if note := omission("inputs", predictor.schema.names, ranked[:MOST_EFFECTS], say):
-        blocks.append(Paragraph(note))
-    blocks += effect_charts(evidence.model, raw, ranked[:MOST_EFFECTS], say)
-    numbers = [index for index in ranked if index in predictor.schema.varying]
+    blocks += importance_charts(evidence, evidence.rises, say)
+    blocks += [Heading(say("report.effects")), Paragraph(say("report.about_effects")), *effect_charts(evidence, say)]
+    numbers = [index for index in _ranked(evidence, outputs) if index in predictor.schema.varying]
     grids = pair_grids(predictor, raw, numbers[:2])
     if len(grids) == 2 and min(map(len, grids.values())) > 1:
         blocks += surface_charts(evidence.model, grids, effect(predictor, raw, grids), outputs, say)

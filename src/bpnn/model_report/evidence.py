@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -15,17 +16,22 @@ from bpnn.predictor.fitted_model import FittedModel
 from bpnn.predictor.predictor import Predictor
 from bpnn.predictor.testing import BaselineKind, PartName, ScoresByPart, judged_part
 from bpnn.report.charts import Axis
-from bpnn.studies.explain.rows import Output
+from bpnn.studies.explain.importance import permutation_by_output
+from bpnn.studies.explain.rows import Output, effect, grid_of
 
 MOST_TARGETS = 6  # with charts of their own
 STUDIED_ROWS = 2000
+EFFECT_POINTS = 25
 
 NAMED_OMISSIONS = 3
 
 
 @dataclass
 class Evidence:
-    """The parts are the training rows and any validation and test rows, or else rows that were given later."""
+    """The parts are the training rows and any validation and test rows, or else rows that were given later.
+
+    A model from a file has scores, but no parts.
+    """
 
     model: FittedModel
     parts: dict[PartName, Part]
@@ -34,6 +40,7 @@ class Evidence:
     ensemble: ScoresByPart = field(default_factory=dict)
     seen_before: bool = False  # whether given rows are known to have been trained on
     given_file: str | None = None  # the name of their table
+    _effects: dict[int, tuple[Array, Array]] = field(default_factory=dict)
 
     @classmethod
     def of_training(cls, model: FittedModel, parts: dict[PartName, Part] | None) -> "Evidence":
@@ -49,7 +56,15 @@ class Evidence:
     @property
     def judged(self) -> PartName:
         """The part to judge the model by."""
-        return judged_part(self.parts)
+        return judged_part(self.scores)
+
+    @property
+    def judged_rows(self) -> int:
+        testing = self.model.testing
+        if self.parts or testing is None:
+            return len(self.parts[self.judged].data)
+        split = testing.split
+        return split.new_group_rows or split.test_rows if self.judged == "test" else split.train_rows
 
     @property
     def flatters(self) -> bool:
@@ -75,6 +90,20 @@ class Evidence:
         """The index of each row's predicted class, as it was scored."""
         return self.parts[part].classes_named(self.predictor.targets)
 
+    @cached_property
+    def rises(self) -> dict[int, Array]:
+        """By input, how much shuffling it spoils each output."""
+        return permutation_by_output(*self.held_out())
+
+    def effect(self, index: int) -> tuple[Array, Array]:
+        """Values of that input, and the mean outputs at each. An input with only gaps has none."""
+        if index not in self._effects:
+            raw, _ = self.sample(self.judged)
+            grid = grid_of(self.predictor, raw, index, EFFECT_POINTS)
+            nothing = np.empty((0, len(self.predictor.targets.value_names)))
+            self._effects[index] = grid, effect(self.predictor, raw, {index: grid}) if len(grid) else nothing
+        return self._effects[index]
+
     def held_out(self) -> tuple[Predictor, Array, Array]:
         """A predictor, raw inputs and answers, for permutation: the judged rows, and models that did not learn them."""
         name: PartName = (
@@ -99,10 +128,17 @@ class Words:
     model: FittedModel
     say: Language
 
+    def _unit(self, name: str) -> str | None:
+        style = self.model.reading.styles.get(name) if self.model.reading else None
+        return style.unit if style else None
+
+    def amount(self, name: str, number: str) -> str:
+        """With any unit that the column's cells had."""
+        return " ".join(filter(None, [number, self._unit(name)]))
+
     def quantity(self, name: str) -> str:
         """A column's name, with any unit that its cells had and the name lacks."""
-        style = self.model.reading.styles.get(name) if self.model.reading else None
-        unit = style.unit if style else None
+        unit = self._unit(name)
         if not unit or name.endswith((f"({unit})", f"（{unit}）", f"[{unit}]", f" {unit}", f"_{unit}", f"/{unit}")):
             return name
         return f"{name} ({unit})"

@@ -1,5 +1,6 @@
 """Charts of how the training went, how well numbers or classes are predicted, and what the network looks like."""
 
+from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -7,9 +8,10 @@ import numpy as np
 
 from bpnn.arrays import Array
 from bpnn.data.splits import sample_rows
-from bpnn.fitting.scores import confusion
+from bpnn.fitting.scores import auc, confusion
 from bpnn.messages import Language, listed
 from bpnn.model_report.evidence import MOST_TARGETS, NAMED_OMISSIONS, Evidence, Words, largest, omission, sentences
+from bpnn.names import in_natural_order
 from bpnn.predictor.predictor import Predictor
 from bpnn.predictor.testing import PartName
 from bpnn.report.blocks import Block, Heading, Paragraph
@@ -32,6 +34,7 @@ from bpnn.report.charts import (
     curve,
 )
 from bpnn.report.text import figure
+from bpnn.studies.score_tables import score_text
 
 PART_COLOURS = {"train": BLUE, "validation": GREEN, "test_known_groups": VERMILION, "test": ORANGE, "given": BLUE}
 MOST_POINTS = 1500  # of each part
@@ -50,6 +53,7 @@ MOST_UNITS = 12  # drawn in one layer
 def learning_curves(predictor: Predictor, say: Language) -> list[Block]:
     """A section with a chart for each learner that trained, if any did."""
     drawn: list[Block] = []
+    met: Counter[str] = Counter()
     for learner in predictor.learners:
         history = learner.history
         if not (history and history.n_iter):
@@ -61,10 +65,18 @@ def learning_curves(predictor: Predictor, say: Language) -> list[Block]:
         elif history.validation_curve:
             marks.append(curve(history.validation_curve, *validation))
         marks.append(VerticalLine(history.best_iter))
-        title = say("chart.learner", name=learner.name) if predictor.is_ensemble else say("chart.learning")
-        name = f"learning-curve-{learner.name}" if predictor.is_ensemble else "learning-curve"
+        met[learner.name] += 1
+        own = learner.name if met[learner.name] == 1 else f"{learner.name} {met[learner.name]}"
+        title = (
+            say("chart.learner", name=own, shape=learner.networks[0].title)
+            if predictor.is_ensemble
+            else say("chart.learning")
+        )
+        name = f"learning-curve-{own}" if predictor.is_ensemble else "learning-curve"
         drawn.append(Chart(title, marks, Axis(say("chart.epoch")), Axis(say("chart.loss"), "log"), name=name))
-    return [Heading(say("report.curves")), Paragraph(say("report.about_curves")), *drawn] if drawn else []
+    return (
+        [Heading(say("report.curves"), is_folded=True), Paragraph(say("report.about_curves")), *drawn] if drawn else []
+    )
 
 
 def of_classes(evidence: Evidence, say: Language) -> list[Block]:
@@ -206,7 +218,7 @@ def confusion_chart(evidence: Evidence, say: Language) -> Chart:
     targets = evidence.predictor.targets
     names = targets.value_names
     table = _confusion(evidence)
-    shown = _hardest(table, MOST_CLASSES)
+    shown = _naturally(_hardest(table, MOST_CLASSES), names)
     cells = CountGrid([names[code] for code in shown], table[np.ix_(shown, shown)], say("chart.rows"))
     across = Axis(say("chart.predicted_of", name=targets.names[0]), "labels")
     up = Axis(say("chart.true_of", name=targets.names[0]), "labels")
@@ -223,7 +235,7 @@ def roc_chart(evidence: Evidence, say: Language) -> Chart:
         shown = [1 if evidence.rare_class is None else evidence.rare_class]
         omitted = ""
     else:
-        shown = _hardest(_confusion(evidence), MOST_CURVES)
+        shown = _naturally(_hardest(_confusion(evidence), MOST_CURVES), names)
         omitted = omission("classes", names, shown, say)
     marks: list[Mark] = [Guide([0, 1], [0, 1])]
     undefined = []
@@ -234,7 +246,8 @@ def roc_chart(evidence: Evidence, say: Language) -> Chart:
             continue
         rows = np.concatenate([side[sample_rows(len(side), ROC_ROWS)] for side in sides])
         hits, false_alarms = count_flags(truth[rows] == code, chances[rows, code])
-        marks.append(Series(np.r_[0, false_alarms / false_alarms[-1]], np.r_[0, hits / hits[-1]], names[code], colour))
+        name = say("chart.with_auc", name=names[code], auc=score_text("auc", auc(truth == code, chances[:, code]), 3))
+        marks.append(Series(np.r_[0, false_alarms / false_alarms[-1]], np.r_[0, hits / hits[-1]], name, colour))
     no_curve = say("omitted.no_curve", names=listed(undefined, NAMED_OMISSIONS)) if undefined else ""
     across = Axis(say("chart.false_rate"), limits=SHARES)
     up = Axis(say("chart.true_rate"), limits=SHARES)
@@ -275,6 +288,10 @@ def rare_class_charts(evidence: Evidence, say: Language) -> list[Chart]:
         Chart(say("chart.precision_recall", name=name, part=part), trade_off, *shares, name="precision-recall"),
         Chart(say("chart.lift", name=name, part=part), lift, *multiples, name="lift"),
     ]
+
+
+def _naturally(codes: list[int], names: list[str]) -> list[int]:
+    return [names.index(name) for name in in_natural_order(names[code] for code in codes)]
 
 
 def _truth(evidence: Evidence) -> Array:

@@ -1,6 +1,8 @@
 """The report: a verdict, and then the evidence for it."""
 
+from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 
 from numpy.typing import ArrayLike
 
@@ -13,53 +15,63 @@ from bpnn.fitting.assessment import given_part, was_learned_from
 from bpnn.fitting.scores import score
 from bpnn.messages import Language, Message, listed
 from bpnn.model_report import driver_charts, fit_charts
-from bpnn.model_report.description import describe_model, describe_split
+from bpnn.model_report.answer import answer, next_steps, notes_on_table
+from bpnn.model_report.description import describe_networks
 from bpnn.model_report.evidence import Evidence
 from bpnn.model_report.fit_charts import network_chart
 from bpnn.model_report.methods import methods_paragraph
-from bpnn.model_report.verdict import verdict
 from bpnn.predictor.fitted_model import FittedModel
 from bpnn.report.blocks import Block, Code, Heading, Items, Paragraph, Tabular
+from bpnn.report.charts import Chart
 from bpnn.report.page import Page
 from bpnn.report.text import figures
-from bpnn.studies.score_tables import score_tables, size_table
+from bpnn.studies.score_tables import score_tables
 
 MOST_COLUMNS = 60
 
 
-def build_report(evidence: Evidence, say: Language) -> Page:
-    predictor = evidence.predictor
-    origin = evidence.model.origin
-    fit = fit_charts.of_classes if predictor.targets.task == CLASSIFICATION else fit_charts.of_numbers
-    blocks: list[Block] = [
-        *verdict(evidence, say),
-        *_reading(evidence.model, say),
-        Heading(say("report.scores")),
-        *map(Paragraph, _how_it_was_tested(evidence, say)),
-        *score_tables(evidence, say),
-        *fit_charts.learning_curves(predictor, say),
-        Heading(say("report.fit")),
-        *fit(evidence, say),
+def build_report(evidence: Evidence, say: Language, saved_as: str | None = None) -> Page:
+    """`saved_as` names the model's file, for the commands that the page suggests."""
+    model = evidence.model
+    blocks: list[Block] = answer(evidence, say)
+    if "train" in evidence.parts:
+        blocks += [*notes_on_table(model, say, most=None), *next_steps(evidence, say, saved_as)]
+    blocks += [
         *driver_charts.drivers(evidence, say),
-        Heading(say("report.network")),
-        Items(_what_it_is(evidence, say)),
-        *size_table(origin.size_search, say),
-        network_chart(predictor, say),
         *_methods(evidence, say),
+        *_terms(evidence, say),
+        Heading(say("report.fit"), is_folded=True),
+        *_fit_charts(evidence, say),
+        Heading(say("report.all_scores"), is_folded=True),
+        *score_tables(evidence, say),
+        *_reading(model, say),
+        *fit_charts.learning_curves(model.predictor, say),
+        Heading(say("report.network"), is_folded=True),
+        Items([say.show(line).strip() for line in describe_networks(model.predictor)]),
+        network_chart(model.predictor, say),
     ]
-    return Page(say("report.title", names=listed(predictor.targets.names)), _subtitle(evidence, say), blocks, say.code)
+    title = say("report.title", names=listed(model.predictor.targets.names))
+    return Page(title, _subtitle(evidence, say), blocks, say.code)
 
 
-def _how_it_was_tested(evidence: Evidence, say: Language) -> list[str]:
-    """One paragraph, or none in a report on other rows."""
-    testing = evidence.model.testing
-    if testing is None or "train" not in evidence.parts:
-        return []
-    return [" ".join(map(say.show, describe_split(testing.split)))]
+def _fit_charts(evidence: Evidence, say: Language) -> list[Block]:
+    of_fit = fit_charts.of_classes if evidence.predictor.targets.task == CLASSIFICATION else fit_charts.of_numbers
+    return of_fit(evidence, say)
 
 
-def _what_it_is(evidence: Evidence, say: Language) -> list[str]:
-    return [say.show(line).strip() for line in describe_model(evidence.predictor)]
+def _terms(evidence: Evidence, say: Language) -> list[Block]:
+    """Those that this page uses."""
+    scores = next(iter(evidence.scores[evidence.judged].values()))
+    terms = list(scores.values)
+    terms += ["precision_recall", "confusion", "roc"] if scores.classes else ["r", "residual"]
+    if "test" in evidence.scores:
+        terms += ["test", "interval"]
+    if evidence.baseline:
+        terms.append("baseline")
+    if evidence.predictor.is_ensemble:
+        terms.append("ensemble")
+    terms += ["architecture", "epoch"]
+    return [Heading(say("report.terms"), is_folded=True), Items([say(f"term.{name}") for name in terms])]
 
 
 def _subtitle(evidence: Evidence, say: Language) -> str:
@@ -97,10 +109,10 @@ def _reading(model: FittedModel, say: Language) -> list[Block]:
             role = "input"
             span = _span(inputs[name], say)
         rows.append([name, say(f"kind.{style.kind}"), say(f"report.{role}"), span, reading.gaps.get(name, "")])
-    notes = [say.show(note) for note in model.origin.notes]
+    blocks: list[Block] = [Heading(say("report.reading"), is_folded=True), Tabular(rows, 4)]
     if len(reading.styles) > MOST_COLUMNS:
-        notes.insert(0, say("report.more", count=len(reading.styles) - MOST_COLUMNS))
-    return [Heading(say("report.reading")), Tabular(rows, 4), Items(notes)]
+        blocks.append(Paragraph(say("report.more", count=len(reading.styles) - MOST_COLUMNS)))
+    return blocks
 
 
 def _span(column: Column, say: Language) -> str:
@@ -109,9 +121,7 @@ def _span(column: Column, say: Language) -> str:
     return " – ".join(figures([column.show(column.low), column.show(column.high)]))
 
 
-def report_on_rows(
-    model: FittedModel, X: TableLike, y: ArrayLike | None, say: Language, file: str | None = None
-) -> Page:
+def evidence_of_rows(model: FittedModel, X: TableLike, y: ArrayLike | None, file: str | None = None) -> Evidence:
     """Rows that the model is known to have seen are not passed off as a test. `file` names the rows' table."""
     predictor = model.predictor
     if predictor.targets.task == MULTILABEL:
@@ -119,4 +129,18 @@ def report_on_rows(
     part = given_part(predictor, X, y)
     scores = score(predictor.targets, part.data.y, part.values, units=part.rows)
     seen = was_learned_from(predictor, part.data)
-    return build_report(Evidence(model, {"given": part}, {"given": scores}, seen_before=seen, given_file=file), say)
+    return Evidence(model, {"given": part}, {"given": scores}, seen_before=seen, given_file=file)
+
+
+def charts_of_rows(evidence: Evidence, say: Language) -> list[Chart]:
+    """Those that show the given rows. They bear the table's name, and so never pass for the training's."""
+    file = evidence.given_file or ""
+    return [
+        replace(
+            block,
+            title=say("chart.of_subject", subject=file, title=block.title),
+            name=f"{Path(file).stem}-{block.name}",
+        )
+        for block in [*_fit_charts(evidence, say), *driver_charts.drivers(evidence, say)]
+        if isinstance(block, Chart)
+    ]

@@ -6,13 +6,13 @@ import polars as pl
 
 from bpnn.data.dataset import REGRESSION
 from bpnn.messages import Language, Message, listed
+from bpnn.model_report.answer import answer, notes_on_table
 from bpnn.model_report.description import (
     decision_facts,
-    describe_both_tests,
-    describe_limits,
     describe_model,
-    describe_split,
+    describe_networks,
 )
+from bpnn.model_report.evidence import Evidence
 from bpnn.model_report.methods import methods_paragraph
 from bpnn.names import LANGUAGES
 from bpnn.predictor.fitted_model import FittedModel
@@ -37,7 +37,9 @@ class ModelSummary(Result):
     def blocks(self, say: Language) -> list[Block]:
         settings = [f"{name}={value}" for name, value in _settings(self.model).items()]
         made_by = say("inspect.made_by", version=self.model.origin.version, settings=settings)
-        return [*model_blocks(self.model, say), *structure_blocks(self.model, say), Paragraph(made_by)]
+        model = self.model
+        opening = answer(Evidence.of_training(model, parts={}), say) if model.testing else size_table(model, say)
+        return [*opening, *details(model, say), *notes_on_table(model, say, most=None), Paragraph(made_by)]
 
     def to_dict(self, lang: str = "en") -> dict[str, object]:
         return _facts(self.model, LANGUAGES[lang])
@@ -72,6 +74,7 @@ def _facts(model: FittedModel, say: Language) -> dict[str, object]:
         "version": origin.version,
         "settings": _settings(model),
         "rows": origin.rows,
+        "interrupted": model.was_interrupted,
         "notes": [say.show(note) for note in origin.notes],
         "size_search": [asdict(trial) for trial in origin.size_search],
     }
@@ -92,7 +95,8 @@ def _facts(model: FittedModel, say: Language) -> dict[str, object]:
     return facts
 
 
-def model_blocks(model: FittedModel, say: Language) -> list[Block]:
+def details(model: FittedModel, say: Language) -> list[Block]:
+    """What the answer leaves out: the inputs, the networks, and every score."""
     targets = model.predictor.targets
     inputs = model.predictor.schema.names
     purpose = say(
@@ -102,26 +106,8 @@ def model_blocks(model: FittedModel, say: Language) -> list[Block]:
         count=len(inputs),
         inputs=listed(inputs, MOST_INPUTS_SHOWN),
     )
-    limits = describe_limits(model.predictor)  # which stand with the structure
-    blocks: list[Block] = [
-        Paragraph(purpose),
-        *size_table(model.origin.size_search, say),
-        Paragraph("\n".join(say.show(line) for line in describe_model(model.predictor) if line not in limits)),
-    ]
-    if testing := model.testing:
-        blocks.append(Paragraph(" ".join(map(say.show, describe_split(testing.split)))))
-        blocks += score_tables(testing, say)
-        if testing.split.group:
-            score = "accuracy" if targets.classes else "r2"
-            blocks += [Paragraph(say.show(describe_both_tests(testing, name, score))) for name in targets.names]
-        blocks += [Paragraph(say("note.warning", text=warning)) for warning in testing.warnings]
-    return blocks
-
-
-def structure_blocks(model: FittedModel, say: Language) -> list[Block]:
-    """What was made of the table, in one block. Empty if there is nothing to say."""
-    lines = [f"- {say.show(line)}" for line in [*model.origin.notes, *describe_limits(model.predictor)]]
-    return [Paragraph("\n".join([say("structure.heading"), *lines]))] if lines else []
+    networks = "\n".join(map(say.show, describe_networks(model.predictor)))
+    return [Paragraph(purpose), Paragraph(networks), *(score_tables(model.testing, say) if model.testing else [])]
 
 
 def _kind_of_answer(targets: Targets) -> Message:

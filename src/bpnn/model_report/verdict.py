@@ -1,13 +1,14 @@
 """The report's first lines: how good the model is, and what to beware of."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
-from bpnn.messages import Language, Message, listed
+from bpnn.messages import ENGLISH, Language, Message, listed
 from bpnn.model_report.description import describe_both_tests
-from bpnn.model_report.evidence import Evidence
+from bpnn.model_report.evidence import Evidence, Words
 from bpnn.predictor.testing import ClassScores, TargetScores
-from bpnn.report.blocks import Block, Paragraph
+from bpnn.report.blocks import MOST_FULL_SECTIONS, Block, Paragraph
 from bpnn.report.text import digits_for, figure
 from bpnn.studies.score_tables import score_text
 
@@ -22,9 +23,9 @@ BEATEN = 1.1  # likewise, from which the baseline is the better model
 ROW_OR_TWO = 0.02  # a lead in accuracy or precision that may be no more than that
 OVERFIT = 0.15  # by which the training score exceeds the test score
 FEW_ROWS = 50
-MOST_VERDICTS = 12
 
-Grade = Literal["good", "fair", "poor", "blind"]  # a blind model finds no row of some class
+Grade = Literal["good", "fair", "poor", "blind", "mixed"]  # a blind model finds no row of some class
+ROLES = {"blind": "poor", "mixed": "fair"}
 
 
 @dataclass
@@ -36,27 +37,45 @@ class _Finding:
     sentences: list[Message]
 
 
-def verdict(evidence: Evidence, say: Language) -> list[Block]:
-    """Of very many targets, the worst have a verdict of their own."""
-    findings = [
-        _of_classes(evidence, target, scores) if scores.classes else _of_number(evidence, target, scores)
+def _findings(evidence: Evidence, say: Language) -> list[_Finding]:
+    return [
+        _of_classes(evidence, target, scores) if scores.classes else _of_number(evidence, target, scores, say)
         for target, scores in evidence.scores[evidence.judged].items()
     ]
-    better = sorted(findings, key=lambda finding: finding.value or 0)[MOST_VERDICTS:]
-    shown = [finding for finding in findings if finding not in better]
-    blocks: list[Block] = [_headline(evidence, finding, say) for finding in shown]
-    if better:
-        lowest = score_text("r2", better[0].value or 0.0, least=3)
-        blocks.append(Paragraph(say("verdict.others", count=len(better), lowest=lowest)))
 
-    cautions = list(evidence.model.testing.warnings) if evidence.model.testing else []
-    cautions += [caution for finding in shown for caution in _cautions(evidence, finding)]
-    rows = len(evidence.parts[evidence.judged].data)
-    if rows < FEW_ROWS:
-        cautions.append(Message("verdict.few", rows=rows))
+
+def headlines(evidence: Evidence, say: Language) -> list[Block]:
+    """How good the model is, and whether the baseline does as well."""
+    findings = _findings(evidence, say)
+    if len(findings) > MOST_FULL_SECTIONS:
+        blocks: list[Block] = [_summary(evidence, findings, say)]
+    else:
+        blocks = [_headline(evidence, finding, say) for finding in findings]
+    baseline = Message(f"baseline.{evidence.baseline_kind}")
+    for standing in ("beaten", "no_gain"):
+        if names := [finding.target for finding in findings if _against_baseline(evidence, finding) == standing]:
+            blocks.append(Paragraph(say(f"verdict.{standing}", name=listed(names), baseline=baseline)))
+    return blocks
+
+
+def cautions(evidence: Evidence, say: Language) -> list[Block]:
+    """What to distrust."""
+    findings = _findings(evidence, say)
+    found = list(evidence.model.testing.warnings) if evidence.model.testing else []
+    found += [caution for finding in findings for caution in _on_classes(evidence, finding)]
+    if overfitted := [finding.target for finding in findings if _is_overfitted(evidence, finding)]:
+        found.append(Message("verdict.overfit", name=listed(overfitted)))
+    if evidence.judged_rows < FEW_ROWS:
+        found.append(Message("verdict.few", rows=evidence.judged_rows))
     if evidence.flatters:
-        cautions.append(Message("verdict.seen"))
-    return blocks + [Paragraph(say.show(caution), "warning") for caution in cautions]
+        found.append(Message("verdict.seen"))
+    return [Paragraph(say("note.warning", text=caution), "warning") for caution in found]
+
+
+def needs_comparing(evidence: Evidence) -> bool:
+    """Whether another method may well do better."""
+    findings = _findings(evidence, ENGLISH)
+    return any(finding.grade != "good" or _against_baseline(evidence, finding) for finding in findings)
 
 
 def _grade(gain: float) -> Grade:
@@ -71,9 +90,10 @@ def _percent(share: float) -> str:
     return figure(percent, digits_for([percent], least=3, spread=100 - percent)) + "%"
 
 
-def _of_number(evidence: Evidence, target: str, scores: TargetScores) -> _Finding:
+def _of_number(evidence: Evidence, target: str, scores: TargetScores, say: Language) -> _Finding:
     r2 = scores.values["r2"]
-    facts = {"part": Message(f"part.{evidence.judged}"), "name": target, "mae": figure(scores.values["mae"], 3)}
+    mae = Words(evidence.model, say).amount(target, figure(scores.values["mae"], 3))
+    facts = {"part": Message(f"part.{evidence.judged}"), "name": target, "mae": mae}
     if r2 is None:
         sentence = Message("verdict.constant", **facts)
     elif r2 < 0:
@@ -88,7 +108,7 @@ def _found(of_class: ClassScores) -> int:
 
 
 def _of_classes(evidence: Evidence, target: str, scores: TargetScores) -> _Finding:
-    rows = len(evidence.parts[evidence.judged].data)
+    rows = evidence.judged_rows
     commonest = max(of_class.rows for of_class in scores.classes.values()) / rows
     accuracy = scores.values["accuracy"] or 0.0
     part = Message(f"part.{evidence.judged}")
@@ -106,7 +126,7 @@ def _of_classes(evidence: Evidence, target: str, scores: TargetScores) -> _Findi
             by_flagging_all = 2 * rare.rows / (rare.rows + rows)
             gain = ((rare.f1 or 0) - by_flagging_all) / max(1 - by_flagging_all, 1e-9)
     lowest_recall = min((of_class.recall or 0 for of_class in judged), default=1.0)
-    return _Finding(target, score, scores.values[score], _class_grade(gain, lowest_recall, scores), sentences)
+    return _Finding(target, score, scores.values.get(score), _class_grade(gain, lowest_recall, scores), sentences)
 
 
 def _class_grade(gain: float, lowest_recall: float, scores: TargetScores) -> Grade:
@@ -125,7 +145,7 @@ def _on_rare_class(name: str, scores: TargetScores, rows: int) -> Message:
         "name": name,
         "found": _found(rare),
         "rows": rare.rows,
-        "average": figure(scores.values["average_precision"], 3),
+        "average": figure(scores.values.get("average_precision"), 3),
         "chance": figure(rare.rows / rows, 3),
     }
     if rare.precision is None:
@@ -136,12 +156,41 @@ def _on_rare_class(name: str, scores: TargetScores, rows: int) -> Message:
 def _baseline_score(evidence: Evidence, finding: _Finding) -> float | None:
     if evidence.judged not in evidence.baseline:
         return None
-    return evidence.baseline[evidence.judged][finding.target].values[finding.score]
+    return evidence.baseline[evidence.judged][finding.target].values.get(finding.score)
+
+
+def _graded(evidence: Evidence, grade: Grade, sentences: list[str], say: Language) -> Paragraph:
+    """No model is called good that is unfinished, or that was not tested."""
+    role = ROLES.get(grade, grade)
+    if evidence.model.was_interrupted or evidence.flatters:
+        opening = say("verdict.unfinished" if evidence.model.was_interrupted else "verdict.untested")
+        return Paragraph(" ".join([opening, *sentences]), "fair" if role == "good" else role)
+    return Paragraph(" ".join([say(f"verdict.{grade}"), *sentences]), role)
+
+
+def _summary(evidence: Evidence, findings: list[_Finding], say: Language) -> Paragraph:
+    """Of many numeric targets. One that fails is never hidden by the others."""
+    ranked = sorted(findings, key=lambda finding: finding.value or 0)
+    counts = Counter(finding.grade for finding in findings)
+    ends = [f"{score_text('r2', one.value or 0.0, least=3)} ({one.target})" for one in (ranked[0], ranked[-1])]
+    sentence = say(
+        "verdict.many",
+        part=Message(f"part.{evidence.judged}"),
+        count=len(findings),
+        good=counts["good"],
+        fair=counts["fair"],
+        poor=counts["poor"],
+        lowest=ends[0],
+        highest=ends[1],
+    )
+    weak = [finding.target for finding in ranked if finding.grade == "poor"]
+    if not weak or len(weak) == len(findings):
+        return _graded(evidence, ranked[0].grade, [sentence], say)
+    return _graded(evidence, "mixed", [sentence, say("verdict.weak_targets", names=listed(weak))], say)
 
 
 def _headline(evidence: Evidence, finding: _Finding, say: Language) -> Paragraph:
-    opening = say("verdict.untested") if evidence.flatters else say(f"verdict.{finding.grade}")
-    sentences = [opening, *map(say.show, finding.sentences)]
+    sentences = list(map(say.show, finding.sentences))
     if evidence.model.testing and "test_known_groups" in evidence.scores:
         sentences.append(say.show(describe_both_tests(evidence.model.testing, finding.target, finding.score)))
     simple = _baseline_score(evidence, finding)
@@ -155,41 +204,40 @@ def _headline(evidence: Evidence, finding: _Finding, say: Language) -> Paragraph
                 ours=score_text(finding.score, finding.value, least=3),
             )
         )
-    role = "poor" if finding.grade == "blind" else finding.grade
-    return Paragraph(" ".join(sentences), "fair" if evidence.flatters and role == "good" else role)
+    return _graded(evidence, finding.grade, sentences, say)
 
 
-def _cautions(evidence: Evidence, finding: _Finding) -> list[Message]:
+def _on_classes(evidence: Evidence, finding: _Finding) -> list[Message]:
     scores = evidence.scores[evidence.judged][finding.target]
-    cautions = []
+    found = []
     missed = [
         Message("verdict.found_of", name=name, found=_found(of_class), rows=of_class.rows)
         for name, of_class in scores.classes.items()
         if of_class.rows and (of_class.recall or 0) < MOSTLY_FOUND
     ]
     if missed:
-        cautions.append(Message("verdict.missed", names=listed(missed)))
+        found.append(Message("verdict.missed", names=listed(missed)))
     if scores.absent_classes:
         part = Message(f"part.{evidence.judged}")
-        cautions.append(Message("scores.absent", part=part, names=listed(scores.absent_classes)))
-    if finding.value is None:
-        return cautions
-    cautions += _against_baseline(evidence, finding, finding.value)
-    if evidence.judged == "test" and "test_known_groups" not in evidence.scores:
-        in_training = evidence.scores["train"][finding.target].values[finding.score] or 0.0
-        if in_training - finding.value > OVERFIT:
-            cautions.append(Message("verdict.overfit", name=finding.target))
-    return cautions
+        found.append(Message("scores.absent", part=part, names=listed(scores.absent_classes)))
+    return found
 
 
-def _against_baseline(evidence: Evidence, finding: _Finding, value: float) -> list[Message]:
+def _is_overfitted(evidence: Evidence, finding: _Finding) -> bool:
+    if finding.value is None or evidence.judged != "test" or "test_known_groups" in evidence.scores:
+        return False
+    in_training = evidence.scores["train"][finding.target].values[finding.score] or 0.0
+    return in_training - finding.value > OVERFIT
+
+
+def _against_baseline(evidence: Evidence, finding: _Finding) -> Literal["beaten", "no_gain"] | None:
     simple = _baseline_score(evidence, finding)
-    if simple is None:
-        return []
-    baseline = Message(f"baseline.{evidence.baseline_kind}")
+    value = finding.value
+    if simple is None or value is None:
+        return None
     least_lead = 0 if finding.score == "r2" else ROW_OR_TWO
     if 1 - value > BEATEN * (1 - simple) and simple - value > least_lead:
-        return [Message("verdict.beaten", name=finding.target, baseline=baseline)]
+        return "beaten"
     if 1 - value >= AS_GOOD * (1 - simple) and finding.grade in ("good", "fair"):
-        return [Message("verdict.no_gain", name=finding.target, baseline=baseline)]
-    return []
+        return "no_gain"
+    return None

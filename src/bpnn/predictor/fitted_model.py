@@ -149,6 +149,11 @@ class FittedModel:
     keeps_rows: bool = False  # whether the landmarks are saved with it
     profile: Profile | None = None  # as loaded; see `input_profile`
 
+    @property
+    def was_interrupted(self) -> bool:
+        reasons = [learner.history.stop_reason for learner in self.predictor.learners if learner.history]
+        return "interrupted" in reasons or Message("note.interrupted") in self.origin.notes
+
     def input_profile(self) -> Profile | None:
         """Made on first use, since it may cost more than a small fit. An imported model has none."""
         if self.profile is None and self.landmarks is not None:

@@ -23,6 +23,8 @@ class SplitSummary:
     grouped: bool = False
     repeated_rows: int = 0
     validation_rows: int = 0  # among the `train_rows`, which only told one network when to stop
+    outlier_rows: int = 0  # that it was given besides, and left out as mistakes
+    outlier_cells: int = 0  # likewise, single targets of rows that it did learn from
     # If a column of groups is an input, all of the above is about `test_known_groups`, and these about `test`.
     group: str | None = None
     new_group_rows: int = 0

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,9 +23,11 @@ from bpnn.report.charts import (
     Marked,
     NetworkDrawing,
     Series,
+    VerticalLine,
     tint,
 )
-from bpnn.report.text import width_of, wrapped
+from bpnn.report.text import told_apart, width_of, wrapped
+from bpnn.report.ticks import Ticks, date_ticks, linear_ticks, log_ticks
 
 WIDTH = 482  # two charts side by side, or one wide one, fill the page
 FULL_WIDTH = 992
@@ -44,10 +47,15 @@ SOLID_TITLE_LINE = 26
 LEAST_MARGIN = 10  # beside a network, for half of a layer's title
 MOST_LINES = 3
 MOST_TITLE_LINES = 5  # the unit comes last, and must not be cut
-MOST_LOG_TICKS = 7
-
-SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-PLAIN_POWERS = range(-3, 5)  # of ten, written out in full
+HEADING_LINES = 5
+NOTE_LINES = 10
+BUTTONS = 95  # the room that a page's buttons take beside a title
+TICK_GAP = 22  # at least, between the texts of two ticks side by side
+TICK_PITCH = 38  # likewise, from one to the next above it
+MOST_SOLID_TICKS = 4
+AIR = 0.05  # of the values' range, beyond each end
+LEAST_RANGE = 1e-11  # of the values' size. A narrower one is rounding error
+DAY = 86_400_000  # milliseconds
 
 Lines = list[str]
 
@@ -56,15 +64,19 @@ GAP = 16  # from a unit's centre to its name
 TITLE_HEIGHT = 34
 
 
+def text_width(lines: Lines) -> float:
+    return LETTER * max(map(width_of, lines), default=0)
+
+
 @dataclass
 class AxisScale:
-    """An axis, made ready to draw. Its ticks are left to the printer unless there are `ticks`."""
+    """An axis, made ready to draw. Its limits and ticks count dates in milliseconds from 1970."""
 
     axis: Axis
     title: Lines
-    ticks: dict[float, Lines]
+    ticks: Ticks
     labels: list[str]
-    limits: tuple[float, float] | None
+    limits: tuple[float, float]
 
     def place(self, values: ArrayLike) -> Array:
         """Where values go: numbers, dates, or the places of labels. A log scale has gaps for what it cannot show."""
@@ -75,21 +87,47 @@ class AxisScale:
         numbers = np.atleast_1d(np.asarray(values, float))
         return np.where(numbers > 0, numbers, np.nan) if self.axis.scale == "log" else numbers
 
+    def share(self, places: ArrayLike) -> Array:
+        """How far from one limit to the other they lie."""
+        numbers = np.append(_as_numbers(np.asarray(places)), self.limits)
+        if self.axis.scale == "log":
+            numbers = np.log(numbers)
+        low, high = numbers[-2:]
+        return ((numbers[:-2] - low) / (high - low)).reshape(np.shape(places))
+
+    @property
+    def tick_width(self) -> float:
+        """The room that the widest tick's text takes."""
+        return max(map(text_width, self.ticks.values()), default=0)
+
     @property
     def label_width(self) -> float:
-        """The room that the widest label takes."""
-        if not self.labels:
-            return 0
-        return LETTER * max(width_of(line) for lines in self.ticks.values() for line in lines)
+        return self.tick_width if self.labels else 0
+
+    def choose_ticks(self, most: int, length: float = math.inf) -> None:
+        """As many as fit side by side in that length. Labels and log scales have theirs already."""
+        if self.axis.scale not in ("linear", "dates"):
+            return
+        ticks = date_ticks if self.axis.scale == "dates" else linear_ticks
+        for count in range(most, 0, -1):
+            self.ticks = ticks(*self.limits, count)
+            pitch = np.diff(self.share(list(self.ticks))).min(initial=math.inf) * length
+            if pitch >= self.tick_width + TICK_GAP:
+                return
+
+
+def _as_numbers(places: Array) -> Array:
+    return np.where(np.isnat(places), np.nan, places.astype(float)) if places.dtype.kind == "M" else places
 
 
 class ChartLayout:
-    """The size leaves out the title and the note, which a page sets as text."""
+    """The `height` leaves out the title and the note."""
 
     def __init__(self, chart: Chart) -> None:
         self.chart = chart
         self.x = _scale(chart, "x")
         self.y = _scale(chart, "y")
+        self.z: AxisScale | None = None  # of a field
         self.bars = [mark for mark in chart.marks if isinstance(mark, Bars)]
         self.is_solid = any(isinstance(mark, Field) and mark.is_solid for mark in chart.marks)
         cells = len(self.x.labels) * self._pitch()
@@ -98,8 +136,25 @@ class ChartLayout:
         self.plot_width = self.width - 2 * MARGINS - self.y.label_width
         self.plot_height = self._plot_height()
         self.turns_x_labels = self.x.label_width * len(self.x.labels) > self.plot_width
+        self.title = wrapped(chart.title, int((self.width - BUTTONS) / (1.1 * LETTER)), HEADING_LINES)  # larger type
+        self.note = wrapped(chart.note, int(self.width / (0.85 * LETTER)), NOTE_LINES)  # smaller type
         self.x.title = self._title(chart.x.title, self.plot_width + MARGINS / 2)
         self.y.title = self.upright(chart.y.title)
+        for mark in chart.marks:
+            if isinstance(mark, Field):
+                self.z = AxisScale(Axis(), self.upright(mark.title), {}, [], _linear_limits(mark.z, air=0))
+        self._choose_ticks()
+
+    def _choose_ticks(self) -> None:
+        most = MOST_SOLID_TICKS if self.is_solid else self.plot_height // TICK_PITCH
+        self.y.choose_ticks(most)
+        if self.z:
+            self.z.choose_ticks(most)
+        if self.is_solid:
+            self.x.choose_ticks(most)
+            return
+        beside = sum(scale.tick_width + LINE * (len(scale.title) + 2) for scale in (self.y, self.z) if scale)
+        self.x.choose_ticks(int(self.plot_width / TICK_PITCH), self.width - beside - MARGINS / 2)
 
     def upright(self, title: str) -> Lines:
         """The title of something as tall as the plot."""
@@ -110,23 +165,32 @@ class ChartLayout:
             return wrapped(title, SOLID_TITLE_LINE, MOST_LINES)
         return wrapped(title, int(room / LETTER), MOST_TITLE_LINES)
 
-    def legend_entry(self, name: str) -> Lines:
-        return wrapped(name, int((WIDTH - MARGINS - LEGEND_KEY) / LETTER), MOST_LINES)
+    @property
+    def named_marks(self) -> list[Series | Marked | Band | Bars | Guide]:
+        marks = (mark for mark in self.chart.marks if isinstance(mark, Series | Marked | Band | Bars | Guide))
+        return [mark for mark in marks if mark.name]
+
+    @cached_property
+    def legend(self) -> list[Lines]:
+        width = int((WIDTH - MARGINS - LEGEND_KEY) / LETTER)
+        return told_apart([mark.name for mark in self.named_marks], width, MOST_LINES)
 
     @property
-    def legend(self) -> list[Lines]:
-        named = (mark for mark in self.chart.marks if isinstance(mark, Series | Marked | Band | Bars | Guide))
-        return [self.legend_entry(mark.name) for mark in named if mark.name]
+    def legend_width(self) -> float:
+        """Of one entry's text."""
+        return max(map(text_width, self.legend), default=0)
 
     @property
     def legend_columns(self) -> int:
-        widest = max((width_of(line) for lines in self.legend for line in lines), default=0)
-        return max(1, int((self.width - LINE) / (LETTER * widest + LEGEND_KEY)))
+        return max(1, int((self.width - LINE) / (self.legend_width + LEGEND_KEY)))
+
+    @property
+    def legend_pitch(self) -> int:
+        return LINE * max(map(len, self.legend), default=0) + 3
 
     @property
     def legend_height(self) -> int:
-        rows = math.ceil(len(self.legend) / self.legend_columns)
-        return rows * (LINE * max(map(len, self.legend), default=0) + 3)
+        return math.ceil(len(self.legend) / self.legend_columns) * self.legend_pitch
 
     @property
     def height(self) -> int:
@@ -158,21 +222,27 @@ class ChartLayout:
 
 def _scale(chart: Chart, side: Literal["x", "y"]) -> AxisScale:
     axis: Axis = getattr(chart, side)
-    scale = AxisScale(axis, [], {}, [], axis.limits)
+    scale = AxisScale(axis, [], {}, [], (0, 1))
+    parts = _values(chart, side)
     if axis.scale == "labels":
-        scale.labels = list(dict.fromkeys(_values(chart, side)))
-        scale.ticks = {place: wrapped(label, LABEL_LINE, MOST_LINES) for place, label in enumerate(scale.labels)}
+        scale.labels = list(dict.fromkeys(label for part in parts for label in np.atleast_1d(part).tolist()))
+        scale.ticks = dict(enumerate(told_apart(scale.labels, LABEL_LINE, MOST_LINES)))
         ends = (-0.5, max(len(scale.labels), 1) - 0.5)
         scale.limits = ends if side == "x" else (ends[1], ends[0])  # the first label is at the top
-    elif axis.scale == "log":
-        shown = scale.place(axis.limits or _values(chart, side))
-        shown = shown[np.isfinite(shown)]
-        scale.limits = axis.limits or _log_limits(shown)
-        scale.ticks = {value: [text] for value, text in log_ticks(*scale.limits).items()}
+        return scale
+    shown = np.concatenate([[], *(_as_numbers(scale.place(part)) for part in parts)])
+    if axis.scale == "log":
+        scale.limits = axis.limits or _log_limits(shown[np.isfinite(shown)])
+        scale.ticks = log_ticks(*scale.limits)
+    elif axis.limits:
+        scale.limits = _linear_limits(np.array(axis.limits), air=0)
+    else:
+        is_filled = any(isinstance(mark, Field) for mark in chart.marks)
+        scale.limits = _linear_limits(shown, 0 if is_filled else AIR, DAY if axis.scale == "dates" else None)
     return scale
 
 
-def _values(chart: Chart, side: Literal["x", "y"]) -> list[Any]:
+def _values(chart: Chart, side: Literal["x", "y"]) -> list[ArrayLike]:
     """All that the marks put on one axis."""
     parts: list[ArrayLike] = []
     for mark in chart.marks:
@@ -181,11 +251,24 @@ def _values(chart: Chart, side: Literal["x", "y"]) -> list[Any]:
                 parts.append(getattr(mark, side))
             case Band():
                 parts += [mark.x] if side == "x" else [mark.low, mark.high]
-            case Bars():
-                parts.append(mark.values if side == "x" else mark.labels)
-            case CountGrid():
+            case Bars() if side == "x":
+                parts += [ends for ends in (0, mark.values, mark.low, mark.high) if ends is not None]
+            case Bars() | CountGrid():
                 parts.append(mark.labels)
-    return [value for part in parts for value in np.atleast_1d(part).tolist()]
+            case VerticalLine() if side == "x":
+                parts.append(mark.x)
+    return parts
+
+
+def _linear_limits(values: Array, air: float, around_one: float | None = None) -> tuple[float, float]:
+    """`around_one` is the room at each side of values that are all the same."""
+    values = values[np.isfinite(values)]
+    low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 1.0)
+    if high - low > LEAST_RANGE * max(abs(low), abs(high)):
+        margin = air * (high - low)
+    else:
+        margin = around_one or AIR * abs(high) or 1
+    return (low - margin, high + margin)
 
 
 def _log_limits(values: Array) -> tuple[float, float]:
@@ -195,29 +278,6 @@ def _log_limits(values: Array) -> tuple[float, float]:
     high = float(values.max())
     margin = math.exp(max(0.04 * (math.log(high) - math.log(low)), 0.02))
     return (low / margin, high * margin)
-
-
-def log_ticks(low: float, high: float) -> dict[float, str]:
-    """Round values between the two and their text: at least two, and few enough never to touch."""
-    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-    if high / low < 6:  # too narrow for 1, 2, 5
-        step = 10.0 ** math.floor(math.log10((high - low) / 3))
-        step *= next(factor for factor in (1, 2, 5, 10) if (high - low) / (step * factor) < MOST_LOG_TICKS - 1)
-        values = [count * step for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
-    else:
-        values = [digit * 10.0**power for power in powers for digit in (1, 2, 5) if low <= digit * 10.0**power <= high]
-    if len(values) > MOST_LOG_TICKS:
-        stride = math.ceil(math.log10(high / low) / (MOST_LOG_TICKS - 1))
-        values = [10.0**power for power in powers if power % stride == 0 and low <= 10.0**power <= high]
-    if all(math.floor(math.log10(value)) in PLAIN_POWERS for value in values):
-        return {value: f"{value:g}" for value in values}
-    return {value: _with_power(value) for value in values}
-
-
-def _with_power(value: float) -> str:
-    digits, power = f"{value:e}".split("e")
-    factor = "" if float(digits) == 1 else f"{float(digits):g}×"
-    return f"{factor}10{str(int(power)).translate(SUPERSCRIPTS)}"
 
 
 class Point(NamedTuple):
@@ -278,7 +338,7 @@ def wire(start: Point, end: Point, share: float) -> Wire:
 
 
 def network_layout(network: NetworkDrawing) -> NetworkLayout:
-    names = [[wrapped(name, LABEL_LINE, MOST_LINES) for name in layer] for layer in network.names]
+    names = [told_apart(layer, LABEL_LINE, MOST_LINES) for layer in network.names]
     shown = [*names[0], *names[-1]]
     margin = LETTER * max([LEAST_MARGIN, *(width_of(line) + 2 for lines in shown for line in lines)])
     pitch = max(LEAST_CELL + 6, LINE * max(map(len, shown)) + 4)

@@ -1,4 +1,4 @@
-"""A chart as plain data: a title, two axes and marks. `to_plotly`, `to_matplotlib` and `to_numbers` print it.
+"""A chart as plain data: a title, two axes and marks. `to_svg`, `to_matplotlib` and `to_numbers` print it.
 
 A `colour` is a place in COLOURS. A mark without a `name` stays out of the legend. All text is plain.
 """

@@ -9,7 +9,12 @@ from bpnn.report.text import columns, figure
 
 def as_text(blocks: Iterable[Block]) -> str:
     """For a terminal."""
-    return _joined(blocks, _text) + "\n"
+    text = ""
+    for block in blocks:
+        if (part := _text(block)) is not None:
+            continues = isinstance(block, Items) and text.endswith((":\n", "：\n"))  # under the line that announces it
+            text += f"{part}\n" if continues or not text else f"\n{part}\n"
+    return text or "\n"
 
 
 def as_markdown(blocks: Iterable[Block]) -> str:

@@ -5,9 +5,6 @@ from collections.abc import Sequence
 
 SYMBOLS = {
     "∂": r"\partial ",
-    "δ": r"\delta ",
-    "η": r"\eta ",
-    "β": r"\beta ",
     "Σ": r"\sum ",
     "×": r"\times ",
     "·": r"\cdot ",
@@ -30,10 +27,22 @@ SPECIALS = {
     "\n": " ",
     "\r": " ",
 }
-_IN_MATHS = str.maketrans(SYMBOLS)
-_IN_TEXT = str.maketrans({letter: f"${command}$" for letter, command in SYMBOLS.items()} | SPECIALS)
+# Neither pdfLaTeX's text fonts nor XeLaTeX's have Greek, but their maths fonts do.
+GREEK = {
+    letter: "\\" + name + " "
+    for letters, names in (
+        ("αβγδεζηθικλμ", "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu"),
+        ("νξπρςστυφχψω", "nu xi pi rho varsigma sigma tau upsilon varphi chi psi omega"),
+        ("ΓΔΘΛΞΠΣΥΦΨΩ", "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"),
+    )
+    for letter, name in zip(letters, names.split(), strict=True)
+}
+LIKE_LATIN = dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True))
+_IN_MATHS = str.maketrans(GREEK | SYMBOLS)
+_IN_TEXT = str.maketrans(
+    {letter: f"${command}$" for letter, command in (SYMBOLS | GREEK).items()} | LIKE_LATIN | SPECIALS
+)
 
-LAST_LATIN = 0xFF
 FIRST_CJK = 0x2E80
 
 
@@ -98,15 +107,19 @@ def _unicode_preamble(body: str) -> list[str]:
     codes = sorted({ord(letter) for letter in body if not letter.isascii()})
     if not codes:
         return []
-    stand_ins = [rf"\DeclareUnicodeCharacter{{{code:04X}}}{{[U+{code:04X}]}}" for code in codes if code > LAST_LATIN]
+    # LaTeX knows most Latin letters, and keeps each that it knows under the name u8:LETTER.
+    stand_ins = [
+        rf"\@ifundefined{{u8:\detokenize{{{chr(code)}}}}}{{\DeclareUnicodeCharacter{{{code:04X}}}{{[U+{code:04X}]}}}}{{}}"
+        for code in codes
+    ]
     fonts = r"\usepackage{ctex}" if max(codes) >= FIRST_CJK else r"\usepackage{fontspec}"
     return [
-        "% For letters beyond Latin, compile with XeLaTeX. pdfLaTeX prints their code points.",
+        "% For letters beyond Latin and Greek, compile with XeLaTeX. pdfLaTeX prints their code points.",
         r"\ifPDFTeX",
+        r"\usepackage[T1]{fontenc}",
         r"\makeatletter",
-        r"\def\UTFviii@undefined@err#1{?}",
-        r"\makeatother",
         *stand_ins,
+        r"\makeatother",
         r"\else",
         fonts,
         r"\fi",

@@ -3,20 +3,30 @@
 import html
 import re
 from dataclasses import dataclass
-from importlib.util import find_spec
 from itertools import count, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bpnn.files import PathLike, read_file, write_file
-from bpnn.report.blocks import Block, Chart
+from bpnn.report.blocks import LONG_CELL, Block, Chart, Heading
 from bpnn.report.text import figure
-from bpnn.report.to_plotly import to_plotly
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+TABLE_WIDTH = 115  # letters, across the page or a sheet of A4
 LONGEST_NAME = 60  # letters, of up to four bytes each; file systems allow 255 bytes
+
+
+@dataclass
+class _Section:
+    heading: Heading | None
+    blocks: list[Block]
+
+    @property
+    def runs(self) -> list[tuple[str, list[Block]]]:
+        """Of one kind of block, under its name. Neighbouring charts share a grid."""
+        return [(kind.__name__, list(run)) for kind, run in groupby(self.blocks, type)]
 
 
 @dataclass(repr=False)
@@ -39,15 +49,25 @@ class Page:
         """The whole page, with its styles and scripts inside it."""
         from jinja2 import Environment, FileSystemLoader
 
+        from bpnn.report.chart_layout import ChartLayout
+        from bpnn.report.to_svg import to_svg
+
         loader = FileSystemLoader(Path(__file__).parent)
         templates = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
         templates.filters["figure"] = figure
-        templates.filters["plotly"] = to_plotly
-        # Neighbouring charts share a grid, so the template takes runs of one kind of block.
-        runs = [(kind.__name__, list(run)) for kind, run in groupby(self.blocks, type)]
-        has_charts = any(isinstance(block, Chart) for block in self.blocks)
-        plotly = _plotly_script() if has_charts else ""
-        return templates.get_template("page.html").render(page=self, runs=runs, plotly=plotly)
+        templates.filters["svg"] = to_svg
+        templates.filters["is_wide"] = lambda chart: ChartLayout(chart).is_wide
+        limits = {"table_width": TABLE_WIDTH, "long_cell": LONG_CELL}
+        return templates.get_template("page.html").render(page=self, sections=self._sections(), **limits)
+
+    def _sections(self) -> list[_Section]:
+        sections = [_Section(None, [])]
+        for block in self.blocks:
+            if isinstance(block, Heading):
+                sections.append(_Section(block, []))
+            else:
+                sections[-1].blocks.append(block)
+        return sections
 
     def save(self, path: PathLike) -> None:
         """Writes the page to `path`, replacing any file there."""
@@ -86,11 +106,3 @@ def job_of_page(path: PathLike) -> str | None:
     """The `job` of a saved page. Any other file has none."""
     mark = re.search(rb'<meta name="bpnn-job" content="(\w+)">', read_file(path, most=1000))
     return mark[1].decode() if mark else None
-
-
-def _plotly_script() -> str:
-    """Found without importing Plotly, which is slow."""
-    spec = find_spec("plotly")
-    if spec is None or spec.origin is None:
-        raise ModuleNotFoundError("No module named 'plotly'", name="plotly")
-    return (Path(spec.origin).parent / "package_data" / "plotly.min.js").read_text("utf-8")

@@ -2,16 +2,16 @@
 
 import reprlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import wraps
 from numbers import Number
 from pathlib import PurePath
 from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from bpnn import __version__
-from bpnn.messages import Language, Message
+from bpnn.messages import Language, Message, listed
 from bpnn.names import LANGUAGES
-from bpnn.report.blocks import Block
+from bpnn.report.blocks import Block, Heading, Paragraph
 from bpnn.report.formats import as_text
 from bpnn.report.page import Page
 
@@ -60,8 +60,12 @@ class Result(ABC):
         return " ".join(map(say.show, self.asides))
 
     def to_text(self, lang: str = "en") -> str:
-        """The tables and the remarks."""
-        return as_text(self.blocks(LANGUAGES[lang]))
+        """The tables and the remarks. Of many targets or classes, the first or a summary."""
+        say = LANGUAGES[lang]
+        blocks = self.blocks(say)
+        folded = [block.text for block in blocks if isinstance(block, Heading) and block.is_folded]
+        rest = [Paragraph(say("report.folded", names=listed(folded)))] if folded else []
+        return as_text([*_unfolded(blocks), *rest])
 
     def page(self, lang: str = "en") -> Page:
         """Those and the charts. `page().save("name.html")` writes them."""
@@ -84,6 +88,15 @@ class Result(ABC):
 
     def __repr__(self) -> str:
         return self.to_text()
+
+
+def _unfolded(blocks: list[Block]) -> Iterator[Block]:
+    is_open = True
+    for block in blocks:
+        if isinstance(block, Heading):
+            is_open = not block.is_folded
+        if is_open:
+            yield block
 
 
 def recorded(study: Callable[Arguments, SomeResult]) -> Callable[Arguments, SomeResult]:

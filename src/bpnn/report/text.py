@@ -1,9 +1,10 @@
 """Numbers as text with the digits that matter, and text in columns and lines, in any script."""
 
 import math
-import textwrap
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from itertools import pairwise, takewhile
 
 Cells = Sequence[Sequence[object]]
 
@@ -13,6 +14,12 @@ LARGEST_WITH_DECIMALS = 1e6
 LARGEST_IN_FULL = 1e9
 SPREAD_DIGITS = 2  # that a difference keeps
 MOST_DIGITS = 12  # any more would show rounding error
+
+# What a line may not break: a Chinese letter or a word of others, with the marks that open and close it.
+OPENING = "（《「『【“‘"
+CLOSING = "，。、；：？！）》」』】”’％,.;:?!)%"
+WIDE = "\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff00-\uff60"
+WORD = re.compile(f"[{OPENING}]*(?:[^ {WIDE}{OPENING}]+|.)[{CLOSING}]* ?")
 
 
 def figure(value: object, digits: int = 4) -> str:
@@ -79,14 +86,41 @@ def _aligned(row: list[str], widths: list[int], left: int) -> str:
 
 def wrapped(text: str, width: int, most_lines: int) -> list[str]:
     """Lines of at most that width, in which a Chinese letter counts twice. What does not fit ends in an ellipsis."""
-    filler = "\0"
-    letters = _printable(" ".join(text.split()))
-    padded = "".join(letter.ljust(_letter_width(letter), filler) for letter in letters)
-    lines = [line.replace(filler, "") for line in textwrap.wrap(padded, width)]
-    lines = [line for line in lines if line]
+    lines = [""]
+    for word in WORD.findall(_printable(" ".join(text.split()))):
+        for piece in [word] if width_of(word.rstrip()) <= width else word:
+            if lines[-1] and width_of((lines[-1] + piece).rstrip()) > width:
+                lines.append("")
+            lines[-1] += piece
+    lines = [line.strip() for line in lines if line.strip()]
     if len(lines) > most_lines:
         lines[most_lines - 1 :] = [lines[most_lines - 1][:-1] + "…"]
     return lines
+
+
+def told_apart(labels: Sequence[str], width: int, most_lines: int) -> list[list[str]]:
+    """Each label, `wrapped`. Those that would be cut to the same words keep the parts in which they differ."""
+    plain = [wrapped(label, width, most_lines) for label in labels]
+    result = []
+    for label, lines in zip(labels, plain, strict=True):
+        twins = [other for other, cut in zip(labels, plain, strict=True) if cut == lines and other != label]
+        forks = {_start_of_word(label, _shared_start(label, twin), width) for twin in twins}
+        starts = [0, *sorted(forks - {0})[1 - most_lines :]]
+        pieces = [wrapped(label[start:end], width, 1) for start, end in pairwise(starts)]
+        last = wrapped(label[starts[-1] :], width, most_lines - len(pieces))
+        result.append([line for piece in [*pieces, last] for line in piece])
+    return result
+
+
+def _shared_start(first: str, second: str) -> int:
+    """Its length."""
+    return len(list(takewhile(bool, map(str.__eq__, first, second))))
+
+
+def _start_of_word(text: str, place: int, width: int) -> int:
+    """Near enough before the place for both to be on one line."""
+    earliest = max(0, place - width // 3)
+    return text.rfind(" ", earliest, place) + 1 or earliest
 
 
 def _printable(text: str) -> str:

@@ -16,6 +16,7 @@ from bpnn.report.chart_layout import (
     FONT_SIZE,
     LETTER,
     LINE,
+    NOTE_LINES,
     RADIUS,
     WIDTH,
     AxisScale,
@@ -46,8 +47,6 @@ from bpnn.report.text import wrapped
 PIXELS_AN_INCH = 96
 POINTS_A_PIXEL = 72 / PIXELS_AN_INCH
 POINTS = FONT_SIZE * POINTS_A_PIXEL
-HEADING_LINES = 5
-NOTE_LINES = 10
 CONTOUR_LEVELS = 10
 PLAIN_POWERS = (-6, 8)  # of ten, between which ticks are written in full
 SOLID_SIDE = 310  # pixels, of the box around a surface
@@ -57,7 +56,8 @@ SOLID_BOTTOM = 55
 DATE_TICKS = ["%Y", "%Y-%m", "%m-%d", "%H:%M", "%H:%M", "%S.%f"]
 DATE_ZEROS = ["", "%Y-%m", "%m-%d", "%m-%d", "%H:%M", "%H:%M"]  # where the next larger unit begins
 DATE_OFFSETS = ["", "", "%Y", "%Y-%m-%d", "%Y-%m-%d", "%Y-%m-%d %H:%M"]
-TICK_WIDTH = 65  # at least, so that long numbers and dates do not touch
+TICK_WIDTH = 65  # at least, so that dates do not touch
+FIXED_SCALES = ("labels", "log")  # On the others, ticks follow any limits that the user sets
 
 # Each letter comes from the first of these that is installed and has it.
 LATIN_FONTS = ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"]  # Matplotlib brings the last
@@ -82,8 +82,7 @@ STYLES: dict[str, dict[str, Any]] = {
 def to_matplotlib(chart: Chart) -> Figure:
     """Its first axes hold the marks."""
     layout = ChartLayout(chart)
-    letters = int(layout.width / LETTER)
-    title = wrapped(chart.title, int(0.85 * letters), HEADING_LINES)  # in larger type
+    title = layout.title
     note = wrapped(chart.note, int(layout.plot_width / LETTER * 1.3), NOTE_LINES)  # in smaller type
     height = layout.height + LINE * (len(title) + len(note) + 1)
     settings = {"font.family": _fonts(), "font.size": POINTS, "text.usetex": False, "text.parse_math": True}
@@ -224,16 +223,12 @@ def _as_numbers(scale: AxisScale, values: Any) -> Any:
 
 
 def _set_axes(axes: Axes, layout: ChartLayout) -> None:
-    if layout.x.axis.scale == "log":
-        axes.set_xscale("log")
-    if layout.y.axis.scale == "log":
-        axes.set_yscale("log")
-    _set_axis(axes.xaxis, layout.x, layout.plot_width)
-    _set_axis(axes.yaxis, layout.y, layout.plot_height)
-    if layout.x.limits:
-        axes.set_xlim(layout.x.limits)
-    if layout.y.limits:
-        axes.set_ylim(layout.y.limits)
+    for axis, scale, room in (axes.xaxis, layout.x, layout.plot_width), (axes.yaxis, layout.y, layout.plot_height):
+        if scale.axis.scale == "log":
+            axes.set(**{f"{axis.axis_name}scale": "log"})
+        _set_axis(axis, scale, room)
+        if scale.axis.limits or scale.axis.scale in FIXED_SCALES:
+            axes.set(**{f"{axis.axis_name}lim": scale.limits})
     if layout.turns_x_labels:
         axes.tick_params("x", labelrotation=90)
     axes.spines[["top", "right"]].set_visible(False)
@@ -241,7 +236,7 @@ def _set_axes(axes: Axes, layout: ChartLayout) -> None:
 
 def _set_axis(axis: Axis, scale: AxisScale, room: float) -> None:
     axis.set_label_text(_text(scale.title))
-    if scale.ticks:
+    if scale.axis.scale in FIXED_SCALES:
         axis.set_ticks(list(scale.ticks), [_text(lines) for lines in scale.ticks.values()])
         axis.set_minor_formatter(ticker.NullFormatter())
     elif scale.axis.scale == "dates":
@@ -255,7 +250,7 @@ def _set_axis(axis: Axis, scale: AxisScale, room: float) -> None:
     else:
         _set_ticks(axis)
         if isinstance(axis, XAxis):
-            axis.set_major_locator(ticker.MaxNLocator(max(4, int(room / TICK_WIDTH)), steps=[1, 2, 5, 10]))
+            axis.set_major_locator(ticker.MaxNLocator(len(scale.ticks) + 1, steps=[1, 2, 5, 10], min_n_ticks=1))
 
 
 def _set_ticks(axis: Axis) -> None:

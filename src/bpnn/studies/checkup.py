@@ -19,10 +19,10 @@ from bpnn.messages import Language, Message, listed
 from bpnn.names import LANGUAGES
 from bpnn.predictor.fitted_model import Counts, FittedModel, InputProfile, Profile
 from bpnn.predictor.testing import Scores, TargetScores
-from bpnn.report.blocks import Block, Paragraph, Tabular
+from bpnn.report.blocks import MOST_FULL_SECTIONS, Block, Heading, Paragraph, Tabular
 from bpnn.report.result import Result
 from bpnn.report.text import figures
-from bpnn.studies.score_tables import class_tables, interval_text, score_notes, score_texts
+from bpnn.studies.score_tables import class_tables, interval_text, score_notes, score_texts, short_table
 
 FALSE_ALARMS = 0.01  # at most this share of files of independent rows, all like the training rows, get any alarm
 LEAST_CHANGE = 0.1  # in a share of the rows. A normal input makes it by moving a quarter of a standard deviation
@@ -176,13 +176,20 @@ class Checkup(Result):
             opening.append(say("checkup.unlabelled", count=self.unlabelled_rows))
         if not self.before:
             opening.append(say("checkup.never_tested"))
-        blocks: list[Block] = [Paragraph(" ".join(opening))]
+        elif not self.warnings:
+            opening.append(say("checkup.holds"))
+        warnings = [Paragraph(say("note.warning", text=warning), "warning") for warning in self.warnings]
+        blocks: list[Block] = [Paragraph(" ".join(opening)), *warnings, *self._drift_blocks(say)]
+        if len(self.now) > MOST_FULL_SECTIONS:
+            blocks += [
+                *short_table(self.now, "given", {say("checkup.original"): self.before} if self.before else {}, say)
+            ]
+            blocks.append(Heading(say("report.all_scores"), is_folded=True))
         for target, scores in self.now.items():
             blocks.append(self._score_table(target, say))
             blocks += score_notes(scores, "given", say)
             blocks += class_tables(scores, "given", say)
-        blocks += self._drift_blocks(say)
-        return blocks + [Paragraph(say("note.warning", text=warning), "warning") for warning in self.warnings]
+        return blocks
 
     def _score_table(self, target: str, say: Language) -> Tabular:
         sides = {say("scores.given"): self.now[target]}

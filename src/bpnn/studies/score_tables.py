@@ -3,13 +3,18 @@
 from dataclasses import astuple
 from typing import Protocol
 
+import numpy as np
+
 from bpnn.messages import Language, Message, listed
-from bpnn.predictor.fitted_model import SizeTrial
-from bpnn.predictor.testing import BaselineKind, PartName, ScoresByPart, TargetScores, judged_part
+from bpnn.names import in_natural_order
+from bpnn.predictor.fitted_model import FittedModel
+from bpnn.predictor.testing import BaselineKind, PartName, Scores, ScoresByPart, TargetScores, judged_part
 from bpnn.report.blocks import Block, Paragraph, Tabular
+from bpnn.report.charts import BLUE, Axis, Band, Chart, Mark, Marked, Series
 from bpnn.report.text import digits_for, figure, figures
 
 MOST_CLASSES = 30
+SHORT_TABLE_ROWS = 6
 PERFECT_AT_ONE = ("r2", "accuracy", "f1", "auc", "average_precision")
 
 
@@ -49,21 +54,21 @@ def score_notes(scores: TargetScores, part: PartName, say: Language) -> list[Blo
     return [Paragraph(say.show(note)) for note in notes]
 
 
-def class_tables(scores: TargetScores, part: PartName, say: Language) -> list[Block]:
+def class_tables(scores: TargetScores, part: PartName, say: Language, most: int = MOST_CLASSES) -> list[Block]:
     """Nothing for numbers. Of very many classes, those that are found worst."""
     if not scores.classes:
         return []
-    worst = set(sorted(scores.classes, key=lambda name: scores.classes[name].f1 or 0)[:MOST_CLASSES])
+    worst = set(sorted(scores.classes, key=lambda name: scores.classes[name].f1 or 0)[:most])
     header: list[object] = [say("scores.class", part=say(f"scores.{part}"))]
     header += [say(f"scores.{name}") for name in ("precision", "recall", "f1", "rows")]
     rows = [
-        [name, *(say("list.undefined") if value is None else value for value in astuple(of_class))]
-        for name, of_class in scores.classes.items()
+        [name, *(say("list.undefined") if value is None else value for value in astuple(scores.classes[name]))]
+        for name in in_natural_order(scores.classes)
         if name in worst
     ]
     blocks: list[Block] = [Tabular([header, *rows], digits=3)]
-    if len(scores.classes) > MOST_CLASSES:
-        blocks.append(Paragraph(say("scores.better_classes", count=len(scores.classes) - MOST_CLASSES)))
+    if len(scores.classes) > most:
+        blocks.append(Paragraph(say("scores.better_classes", count=len(scores.classes) - most)))
     return blocks
 
 
@@ -89,6 +94,41 @@ def score_tables(scored: Scored, say: Language) -> list[Block]:
     return blocks
 
 
+def usual_scores(scores: TargetScores, say: Language) -> list[str]:
+    """The names of those that the language's readers report. The first sums the target up."""
+    return [name for name in say("scores.usual").split() if name in scores.values]
+
+
+def short_score_tables(scored: Scored, say: Language) -> list[Block]:
+    """Of the part that the model is judged by."""
+    part = judged_part(scored.scores)
+    main = say(f"score.{usual_scores(next(iter(scored.scores[part].values())), say)[0]}")
+    beside = {
+        say(f"scores.{model}", part=main): parts[part]
+        for model, parts in (("ensemble", scored.ensemble), (scored.baseline_kind, scored.baseline))
+        if part in parts
+    }
+    return short_table(scored.scores[part], part, beside, say)
+
+
+def short_table(by_target: Scores, part: PartName, beside: dict[str, Scores], say: Language) -> list[Block]:
+    """The usual scores, and the main one of those `beside` them. Of many targets or classes, the worst."""
+    first = next(iter(by_target.values()))
+    main, *others = usual_scores(first, say)
+    worst = sorted(by_target, key=lambda target: by_target[target].values[main] or 0)[:SHORT_TABLE_ROWS]
+    shown = {target: scores for target, scores in by_target.items() if target in worst}
+    columns = {say(f"scores.{part}"): list(shown), say(f"score.{main}"): score_texts(main, list(shown.values()), say)}
+    if first.intervals:
+        columns[say("scores.interval")] = [interval_text(main, scores, say) for scores in shown.values()]
+    columns |= {say(f"score.{name}"): score_texts(name, list(shown.values()), say) for name in others}
+    for heading, theirs in beside.items():
+        columns[heading] = score_texts(main, [theirs[target] for target in shown], say)
+    blocks: list[Block] = [Tabular([list(columns), *zip(*columns.values(), strict=True)])]
+    if len(shown) < len(by_target):
+        blocks.append(Paragraph(say("scores.better_targets", count=len(by_target) - len(shown))))
+    return blocks + class_tables(first, part, say, SHORT_TABLE_ROWS)
+
+
 def _main_table(target: str, scored: Scored, say: Language) -> Tabular:
     own = {say(f"scores.{part}"): scores[target] for part, scores in scored.scores.items()}
     others = {
@@ -108,13 +148,24 @@ def _main_table(target: str, scored: Scored, say: Language) -> Tabular:
     return Tabular(rows)
 
 
-def size_table(trials: list[SizeTrial], say: Language) -> list[Block]:
-    """Nothing, unless the hidden layer's size was searched for."""
+def size_table(model: FittedModel, say: Language) -> list[Block]:
+    """With its chart. Nothing, unless the hidden layer's size was searched for."""
+    trials = model.origin.size_search
     if not trials:
         return []
-    header = [say("scores.hidden"), say("scores.error"), say("scores.standard_error"), ""]
+    targets = model.predictor.targets
+    measure = "root_brier" if targets.classes else "scaled_rmse" if targets.names[1:] else "rmse"
+    error = say(f"size_error.{measure}", name=targets.names[0])
+    header = [say("scores.hidden"), error, say("scores.standard_error"), ""]
     rows = [
         [trial.hidden, trial.error, trial.standard_error, say("scores.chosen") if trial.chosen else ""]
         for trial in trials
     ]
-    return [Tabular([header, *rows], left=0)]
+    sizes, errors, noise = np.array([row[:3] for row in rows], float).T
+    marks: list[Mark] = [
+        Band(sizes, errors - noise, errors + noise, say("scores.standard_error"), BLUE),
+        Series(sizes, errors, style="trail"),
+        *(Marked(trial.hidden, trial.error, say("scores.chosen")) for trial in trials if trial.chosen),
+    ]
+    chart = Chart(say("chart.size_search"), marks, Axis(say("scores.hidden")), Axis(error), name="size-search")
+    return [Tabular([header, *rows], left=0), chart]

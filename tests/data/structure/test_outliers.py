@@ -31,8 +31,8 @@ def test_a_training_mistake_is_named_and_left_out_of_every_score(cli, places):
     table(300, places["train"]).write_csv("t.csv")
     result = cli("train", "t.csv", "--effort", "fast", "--no-report", "--json")
     (note,) = result["notes"]
-    assert f"did not learn from the suspect cells in data row(s) {places['train'] + 1}." in result["warnings"][0]
-    assert f"'y' in data row(s) {places['train'] + 1} " in note
+    assert f"did not learn from the suspect cells in data row {places['train'] + 1}." in result["warnings"][0]
+    assert f"'y' in data row {places['train'] + 1} " in note
     assert "--keep-outliers" in note
     assert "6366" not in str(result)
     assert result["split"]["train_rows"] == 239
@@ -58,13 +58,13 @@ def test_a_tested_mistake_counts_and_the_score_without_it_is_told(places, rows):
     warning = model.testing.warnings[-1]
     assert model.scores["test"]["y"]["r2"] < 0.1
     assert float(str(warning.values["r2"]).split()[1]) > 0.95
-    assert f"row(s) {place + 1} " in ENGLISH.show(warning)
+    assert f"row {place + 1} " in ENGLISH.show(warning)
 
 
 def test_rows_without_a_target_keep_their_numbers():
     frame = table(100, 50)
     model = bpnn.fit(frame.with_columns(frame["y"].scatter([3, 4], None)), effort="fast", test=0)
-    assert "row(s) 51 " in str(model.origin.notes[-1])
+    assert "row 51 " in str(model.origin.notes[-1])
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -185,7 +185,7 @@ def test_no_test_row_has_a_say_in_the_tested_model(places):
 
 def test_the_tables_with_a_lost_decimal_and_with_two_spikes(shared):
     model = bpnn.fit(shared / "faults/lost_decimal.csv")
-    assert "row(s) 76." in said(model.testing.warnings)
+    assert "row 76." in said(model.testing.warnings)
     assert model.scores["train"]["strength"]["rmse"] < 1.2
     model = bpnn.fit(shared / "faults/two_real_spikes.csv")
     low, high = model.predict_interval({"temp": 0.96, "humidity": 0.96, "c": 0.5, "d": 0.5})

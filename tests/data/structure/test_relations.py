@@ -97,6 +97,6 @@ def test_a_formula_that_cannot_be_kept_is_owned_up_to():
 
 def test_the_recipe_with_a_typo(shared):
     model = bpnn.fit(shared / "faults/mixture_with_typo.csv", test=0)
-    assert "row(s) 18," in said(model.origin.notes)
+    assert "row 18," in said(model.origin.notes)
     for answer in [model.optimize("strength"), *model.suggest(maximize="strength").settings]:
         assert sum(answer.inputs.values()) == pytest.approx(100)

@@ -11,8 +11,8 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import bpnn
-from bpnn.studies.compare.leaderboard import holm, paired_p_value
 from bpnn.studies.compare.peers import PEERS, PeerRows, Tuner, inner_folds
+from bpnn.studies.compare.significance import holm, paired_p_value, sign_flip_p_value
 
 PENGUINS = Path(__file__).parents[3] / "examples" / "penguins.csv"
 LINE = {"hidden": (), "solver": "lbfgs"}
@@ -79,15 +79,15 @@ def test_tuning_keeps_groups_together_and_time_in_order(labels, in_time_order):
 
 def test_the_paired_test_is_scipys_and_repeated_rows_add_no_evidence():
     differences = np.random.default_rng(0).normal(0.06, 1, 2000)
-    assert paired_p_value(differences, np.arange(2000)) == pytest.approx(
-        stats.ttest_1samp(differences, 0).pvalue, abs=0.003
-    )
+    assert sign_flip_p_value(differences) == pytest.approx(stats.ttest_1samp(differences, 0).pvalue, abs=0.003)
     few = differences[:12] + 0.3
     exact = pytest.approx(stats.permutation_test((few,), np.mean, permutation_type="samples").pvalue, abs=0.01)
-    assert paired_p_value(few, np.arange(12)) == exact
-    assert paired_p_value(np.tile(few, 5), np.tile(np.arange(12), 5)) == exact
-    assert paired_p_value(np.zeros(12), np.arange(12)) == 1
-    assert paired_p_value(few, np.zeros(12)) == 1
+    assert sign_flip_p_value(few) == exact
+    errors, others = np.maximum(few, 0), np.maximum(-few, 0)
+    once = paired_p_value(errors, others, np.arange(12))
+    assert paired_p_value(np.tile(errors, 5), np.tile(others, 5), np.tile(np.arange(12), 5)) == pytest.approx(once)
+    assert paired_p_value(errors, errors, np.arange(12)) == 1
+    assert paired_p_value(errors, others, np.zeros(12)) == 1
 
 
 def test_holm_by_hand():
@@ -140,3 +140,18 @@ def test_diverged_runs_do_not_reach_the_goal(cli, goal):
     if not goal:
         assert race["goal"] < 0.2  # the mean would give 0.5
         assert min(result["test_scores"]["r2"] for result in race["results"] if result["own_best_rate"]) > 0.7
+
+
+def test_with_a_rare_class_every_method_has_a_threshold_of_its_own():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=3000)
+    table = pl.DataFrame({"x": x, "fault": np.where(rng.random(3000) < 1 / (1 + np.exp(3.5 - x)), "yes", "no")})
+    found = by_name(bpnn.compare(table, models=["linear"], **LINE))
+    ours, theirs = (found[name].scores.classes["yes"] for name in ("bpnn", "linear"))
+    assert theirs.recall > 0.1  # at 0.5, the true probabilities would flag one row in 4,000
+    assert theirs.f1 == pytest.approx(ours.f1, abs=0.08)
+
+
+def test_it_says_when_there_are_too_few_groups_to_tell():
+    table = saddle(200).with_columns(batch=pl.int_range(200) % 5)
+    assert "too few to tell" in bpnn.compare(table, "y", models=["quadratic"], group="batch", **LINE).to_text()

@@ -64,3 +64,13 @@ def test_what_does_not_fit_is_refused(cli, table, args, complaint):
 
 def test_a_table_is_needed(cli):
     assert "on a table" in cli("compare", "--inits", "ga", status=2)
+
+
+def test_a_sampled_table_says_so_and_the_seeds_are_drawn_and_tested():
+    X = np.random.default_rng(0).normal(size=(3000, 2))
+    table = {"a": X[:, 0], "b": X[:, 1], "y": X.prod(axis=1)}
+    result = bpnn.compare(table, inits=["he"], hidden=2, seeds=3, max_iter=3)
+    assert "2,000 training and 600 test rows (a sample of the 2,400 training rows" in result.to_text()
+    assert "With 3 seeds, no way to start can be told from another" in result.to_text()
+    drawn = [mark.x.tolist() for mark in result.page().charts()["seeds"].marks]
+    assert drawn == [[outcome.scores["rmse"] for outcome in outcomes] for outcomes in result.outcomes.values()]

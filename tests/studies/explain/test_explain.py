@@ -235,3 +235,12 @@ def test_the_command_writes_values_beside_the_rows(cli, mass):
 def test_the_command_refuses(cli, mass, args, said):
     mass.save("m.bpnn")
     assert said in cli("explain", "m.bpnn", *args, status=2)
+
+
+def test_the_lines_of_one_row_add_up_however_many_inputs_there_are():
+    X = np.random.default_rng(0).normal(size=(100, 20))
+    table = pl.DataFrame(X).with_columns(y=X.sum(axis=1))
+    explanation = bpnn.fit(table, hidden=()).explain(table.head(1))
+    _, *lines = next(block.rows for block in explanation.page().blocks if hasattr(block, "rows"))
+    assert lines[-1][0] == "5 other inputs"
+    assert explanation.base[0] + sum(added for _, added in lines) == pytest.approx(explanation.predicted[0, 0])

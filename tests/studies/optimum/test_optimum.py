@@ -158,3 +158,13 @@ def test_the_optimum_of_a_designed_experiment(shared):
 def test_one_network_is_not_believed_between_the_shapes_that_were_built(shared):
     best = bpnn.fit(shared / "tables/energy.csv", hidden=10).optimize("heating_load")
     assert 40 < best.predicted["heating_load"] < 50  # the best measured is 43.1
+
+
+def test_a_narrow_interval_costs_only_its_own_digits_and_no_row_beyond_the_limits_is_best():
+    a = np.random.default_rng(0).uniform(0, 1, 80)
+    model = bpnn.fit({"a": a, "y": 1e7 + a}, hidden=())
+    first, second = np.sort(a)[40:42]
+    best = model.optimize("y", require=[f"a >= {0.6 * first + 0.4 * second}", f"a <= {0.4 * first + 0.6 * second}"])
+    assert f" {best.inputs['a']:.5g}\n" in best.to_text()
+    assert best.best_measured == {}
+    assert "No measured row is within the limits" in best.to_text()

@@ -106,7 +106,7 @@ def test_a_batch_with_momentum_worked_by_hand(cli):
     assert "= 0.7 − 0.1 × 2.2 + 0.5 × (-0.3)" in cli(*exercise)
     assert "= (1 + 2) / 2" in cli(*exercise, "--reduction", "mean")
     assert "样本 1" in cli(*exercise, "--format", "svg", "--lang", "zh")
-    assert "2 input pattern(s) but 1 target" in cli("trace", "--input", "1,0", "--input", "0,1", status=2)
+    assert "2 input patterns but 1 target" in cli("trace", "--input", "1,0", "--input", "0,1", status=2)
     assert "input has 1 value" in cli("trace", "--input", "1,0", "--input", "0", status=2)
     assert "input has 1 value" in cli("trace", "--input", "1", "--input", "0", status=2)
 

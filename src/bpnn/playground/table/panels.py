@@ -50,7 +50,7 @@ def describe_inputs(bench: Workbench, asked: Json, _say: PageLanguage) -> Json:
     """What the panels need to build their forms."""
     run = bench.run(asked)
     predictor = run.model.predictor
-    raw, _ = run.outcome.evidence().sample("train")
+    raw, _ = run.outcome.evidence.sample("train")
     inputs = [
         _input(column, run.table.styles[column.name].kind == "time", values)
         for column, values in zip(predictor.schema.columns, raw.T, strict=True)

@@ -14,8 +14,7 @@ from bpnn.files import respelled
 from bpnn.fitting.request import FIT_OPTIONS, Request
 from bpnn.fitting.settings import parse_hidden
 from bpnn.messages import Language, Message, listed
-from bpnn.model_report.description import describe_split
-from bpnn.model_report.verdict import verdict
+from bpnn.model_report.answer import answer
 from bpnn.options import flag
 from bpnn.playground.table.results import PageLanguage, ResultPanel, names_a_control
 from bpnn.playground.table.uploads import Json, ReadingForm, filled_in, form_of, hints_of
@@ -24,7 +23,7 @@ from bpnn.predictor.testing import judged_part
 from bpnn.report.blocks import Block, Code, Heading, Items, Paragraph
 from bpnn.report.page import Page
 from bpnn.report.result import Result
-from bpnn.studies.score_tables import score_tables, score_texts
+from bpnn.studies.score_tables import score_texts
 from bpnn.training import train_table
 
 SHOWN_CELLS = 4
@@ -143,12 +142,10 @@ class _Scores(Result):
 
     def blocks(self, say: Language) -> list[Block]:
         origin = self.run.model.origin
-        testing = self.run.outcome.assessment.testing
         return [
             *([Paragraph(say("bench.stopped_early"), "warning")] if self.run.was_stopped else []),
-            *verdict(self.run.outcome.evidence(), say),
-            *score_tables(testing, say),
-            Items([say.show(note) for note in [*describe_split(testing.split), *origin.notes]]),
+            *answer(self.run.outcome.evidence, say),
+            Items([say.show(note) for note in origin.notes]),
             Heading(say("bench.same_command")),
             Code(respelled(origin.command or "")),
         ]
@@ -162,7 +159,7 @@ class _Scores(Result):
 
 class _Report(_Scores):
     def page(self, lang: str = "en") -> Page:
-        return self.run.model.report(lang=lang)
+        return self.run.outcome.report(lang)
 
 
 def list_runs(bench: Workbench, _asked: Json, say: PageLanguage) -> list[Json]:

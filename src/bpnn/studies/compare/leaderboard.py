@@ -9,7 +9,6 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
-from scipy.special import ndtr
 from threadpoolctl import threadpool_limits
 
 from bpnn.arrays import Array
@@ -32,43 +31,26 @@ from bpnn.predictor.testing import Scores, SplitSummary, TargetScores
 from bpnn.report.blocks import Block, Heading, Items, Paragraph, Tabular
 from bpnn.report.charts import Axis, Bars, Chart
 from bpnn.report.result import Result
-from bpnn.studies.compare.peers import MOST_TUNING_ROWS, PEERS, PeerRows, Setting, TableShape, Tuner, encoder
+from bpnn.studies.compare.peers import (
+    MOST_TUNING_ROWS,
+    PEERS,
+    PeerAnswer,
+    PeerRows,
+    Setting,
+    TableShape,
+    Tuner,
+    encoder,
+)
+from bpnn.studies.compare.significance import LEVEL, can_tell, holm, p_text, paired_p_value
 from bpnn.threads import one_blas_thread
 
-FLIPS = 20_000
-MOST_FLIPPED_UNITS = 500  # the sum of more is near enough to normal
-
 OURS = "bpnn"
-LEVEL = 0.05  # the chance of calling any difference real when none is
-SMALLEST_P_SHOWN = 0.001
+WORST_BRIER = 2.0
 NUMBER_SCORES = ("r2", "rmse", "mae")
 CLASS_SCORES = ("accuracy", "f1", "auc", "log_loss")
 Verdict = Literal["better", "worse", "noise"]
 
 EVERYONE = "all"
-
-
-def paired_p_value(differences: Array, units: Array) -> float:
-    """Fisher's two-sided sign-flip test of the rows' differences in error. A unit's rows flip as one.
-
-    Squared errors have long tails, and on a small table one large difference would blunt a t-test.
-    """
-    totals = np.bincount(np.unique(units, return_inverse=True)[1], differences)
-    if not totals.any():
-        return 1.0
-    if len(totals) > MOST_FLIPPED_UNITS:
-        return float(2 * ndtr(-abs(totals.sum()) / np.linalg.norm(totals)))
-    flipped = np.random.default_rng(0).integers(2, size=(FLIPS, len(totals)), dtype=bool)
-    # Flipping moves the sum no nearer to 0 unless the flipped and the other units lean the same way.
-    as_far = np.einsum("fu,u->f", flipped, totals) * np.einsum("fu,u->f", ~flipped, totals) <= 0
-    return (1 + int(as_far.sum())) / (1 + FLIPS)
-
-
-def holm(p_values: list[float]) -> list[float]:
-    """Raised to allow for their number (Holm 1979)."""
-    order = np.argsort(p_values)
-    raised = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
-    return np.minimum(raised, 1)[np.argsort(order)].tolist()
 
 
 @dataclass(kw_only=True)
@@ -130,6 +112,7 @@ class Leaderboard(Result):
         split: How the rows were divided.
         group: The column whose rows stayed together.
         notes: On what was done with the table.
+        units: How many rows or groups the test compares, each counting once.
     """
 
     models: list[Standing]
@@ -137,6 +120,7 @@ class Leaderboard(Result):
     split: SplitSummary
     group: str | None
     notes: list[Message]
+    units: int
 
     def to_dict(self, lang: str = "en") -> dict[str, object]:
         """Every number, ready for JSON."""
@@ -169,8 +153,12 @@ class Leaderboard(Result):
         """A table for each target, and how it came about."""
         blocks: list[Block] = []
         for target, standings in groupby(self.models, lambda standing: standing.target):
-            blocks += [Heading(target), *_section(list(standings), say)]
+            blocks += [Heading(target), *_section(list(standings), self._too_few(), say)]
         return [*blocks, Items([say.show(remark) for remark in self._remarks()])]
+
+    def _too_few(self) -> Message | None:
+        comparisons = sum(standing.p_value is not None for standing in self.models)
+        return None if can_tell(self.units, comparisons) else Message("leaderboard.too_few", count=self.units)
 
     def _remarks(self) -> list[Message]:
         split = self.split
@@ -185,14 +173,15 @@ class Leaderboard(Result):
         return remarks + self.notes
 
 
-def _section(standings: list[Standing], say: Language) -> list[Block]:
+def _section(standings: list[Standing], too_few: Message | None, say: Language) -> list[Block]:
     keys = CLASS_SCORES if standings[0].scores.classes else NUMBER_SCORES
     header = [say("leaderboard.method"), say("leaderboard.against"), "p", *(say(f"score.{key}") for key in keys)]
     rows = [_row(standing, keys, say) for standing in standings]
     if standings[0].scores.classes:
         header.append(say("leaderboard.brier"))
         rows = [[*row, standing.error] for row, standing in zip(rows, standings, strict=True)]
-    return [_summary(standings, say), Tabular([header, *rows], left=2), _chart(standings, say)]
+    summary = Paragraph(say.show(too_few)) if too_few else _summary(standings, say)
+    return [summary, Tabular([header, *rows], left=2), _chart(standings, say)]
 
 
 def _chart(standings: list[Standing], say: Language) -> Chart:
@@ -204,7 +193,8 @@ def _chart(standings: list[Standing], say: Language) -> Chart:
     bars = Bars([standing.title(say) for standing in standings], values, low=low, high=high)
     across = Axis(say("leaderboard.axis", score=say(f"score.{key}"), name=target))
     up = Axis(say("leaderboard.method"), "labels")
-    return Chart(say("leaderboard.title"), [bars], across, up, name=f"methods-{target}", note=say("leaderboard.bars"))
+    title = say("leaderboard.of_target", name=target)
+    return Chart(title, [bars], across, up, name=f"methods-{target}", note=say("leaderboard.bars"))
 
 
 def _row(standing: Standing, keys: tuple[str, ...], say: Language) -> list[object]:
@@ -212,8 +202,7 @@ def _row(standing: Standing, keys: tuple[str, ...], say: Language) -> list[objec
     scores = [say("list.undefined") if value is None else value for value in values]
     if standing.p_value is None:
         return [standing.title(say), "", "", *scores]
-    p_value = f"< {SMALLEST_P_SHOWN}" if standing.p_value < SMALLEST_P_SHOWN else f"{standing.p_value:.3f}"
-    return [standing.title(say), say(f"leaderboard.{standing.verdict}"), p_value, *scores]
+    return [standing.title(say), say(f"leaderboard.{standing.verdict}"), p_text(standing.p_value), *scores]
 
 
 def _summary(standings: list[Standing], say: Language) -> Paragraph:
@@ -235,11 +224,6 @@ class _PeerFit(NamedTuple):
     fold: _Fold
 
 
-class _Answer(NamedTuple):
-    values: Array
-    setting: Setting
-
-
 def against_peers(table: Table, request: Request, wanted: Sequence[str], control: Control) -> Leaderboard:
     if request.test_choice.refit or request.test_choice.share == 0:
         raise BpnnError(Message("compare.only_a_split"))
@@ -254,19 +238,24 @@ def against_peers(table: Table, request: Request, wanted: Sequence[str], control
 
     assessment = assess(structure, settings, plan, control)
     judge = _Judge(assessment.fit.predictor.targets, assessment.parts["test"], assessment.testing.scores["test"])
-    standings = [judge.standing(OURS, target, judge.ours(target), []) for target in range(len(data.names))]
+    standings = [judge.standing(OURS, target, judge.ours(target), None, []) for target in range(len(data.names))]
+    tuner.decision = judge.targets.decision
     in_order = np.argsort(np.concatenate([fold.held for fold in folds]))
     # The others learn from what bpnn does: its ensemble leaves out what looks like a mistake.
     drops_outliers = not settings.wants_one_network
     learned = [_Fold(structure.within(train).for_fitting(drops_outliers=drops_outliers), held) for train, held in folds]
     for (name, target), answers in _answers(data, learned, settings, tuner, names, control).items():
         values = np.vstack([answer.values for answer in answers])[in_order]
-        standings.append(judge.standing(name, target, values, [answer.setting for answer in answers]))
+        chosen = np.concatenate([answer.chosen for answer in answers])[in_order]
+        standings.append(judge.standing(name, target, values, chosen, [answer.setting for answer in answers]))
 
     _allow_for_their_number(standings)
     standings.sort(key=lambda standing: (data.names.index(standing.target), standing.error))
     notes = [*problem.notes(), *assessment.testing.warnings]
-    return Leaderboard(standings, skipped, plan.summary, structure.group.name if structure.group else None, notes)
+    if (decision := tuner.decision) and decision.threshold is not None:
+        notes.append(Message("leaderboard.own_thresholds" if decision.basis == "f1" else "leaderboard.same_threshold"))
+    group = structure.group.name if structure.group else None
+    return Leaderboard(standings, skipped, plan.summary, group, notes, units=len(np.unique(judge.units)))
 
 
 def _allow_for_their_number(standings: list[Standing]) -> None:
@@ -301,7 +290,7 @@ def _line_up(wanted: Sequence[str], shape: TableShape) -> tuple[list[str], dict[
 
 def _answers(
     data: Dataset, folds: list[_Fold], settings: Settings, tuner: Tuner, names: list[str], control: Control
-) -> dict[tuple[str, int], list[_Answer]]:
+) -> dict[tuple[str, int], list[PeerAnswer]]:
     """By method and target, for each fold."""
     entries = list(product(names, range(len(data.names))))
     tasks = [_PeerFit(name, target, fold) for name, target in entries for fold in folds]
@@ -311,14 +300,14 @@ def _answers(
     return {entry: [next(answers) for _ in folds] for entry in entries}
 
 
-def _answer(data: Dataset, tuner: Tuner, task: _PeerFit, control: Control) -> _Answer:
+def _answer(data: Dataset, tuner: Tuner, task: _PeerFit, control: Control) -> PeerAnswer:
     if control.stopped:
         raise Stopped("interrupted")
     train = task.fold.train.one_target(task.target) if data.classes is None else task.fold.train.only_counted()
     y = train.y[:, 0] if data.classes is None else np.searchsorted(data.classes, train.y)
     rows = PeerRows(dense(train.frame.values), y, train.groups)
     with threadpool_limits(1, "openmp"):  # the tasks already run side by side
-        return _Answer(*tuner.predict(PEERS[task.peer], rows, dense(data.frame.values[task.fold.held])))
+        return tuner.predict(PEERS[task.peer], rows, dense(data.frame.values[task.fold.held]))
 
 
 @dataclass
@@ -330,7 +319,7 @@ class _Judge:
     our_scores: Scores
 
     @property
-    def _units(self) -> Array:
+    def units(self) -> Array:
         return self.test.rows if self.test.units is None else self.test.units
 
     def ours(self, target: int) -> Array:
@@ -339,26 +328,29 @@ class _Judge:
     def _columns(self, values: Array, target: int) -> Array:
         return values if self.targets.classes else values[:, [target]]
 
-    def _scores(self, target: int, values: Array) -> TargetScores:
-        """Another method names its likeliest class, however bpnn's model decides."""
+    def _scores(self, target: int, values: Array, chosen: Array | None) -> TargetScores:
         y = self.test.data.y
         if not self.targets.classes:
-            return score_numbers(y[:, target], values[:, 0], self._units)
-        plain = Targets.of_classes(np.array(self.targets.classes), self.targets.names[0])
-        (scores,) = score(plain, y, values, self._units).values()
+            return score_numbers(y[:, target], values[:, 0], self.units)
+        (scores,) = score(self.targets, y, values, self.units, chosen).values()
         return scores
 
-    def standing(self, name: str, target: int, values: Array, settings: list[Setting]) -> Standing:
+    def standing(
+        self, name: str, target: int, values: Array, chosen: Array | None, settings: list[Setting]
+    ) -> Standing:
         truth = self._columns(ideal_values(self.targets, self.test.data.y), target)
         is_measured = ~np.isnan(truth[:, 0])
         errors = np.square(values - truth)[is_measured].sum(axis=1)
-        differences = errors - np.square(self.ours(target) - truth)[is_measured].sum(axis=1)
+        ours = np.square(self.ours(target) - truth)[is_measured].sum(axis=1)
+        largest = WORST_BRIER if self.targets.classes else np.inf
         return Standing(
             name=name,
             target=self.targets.names[target],
-            scores=self.our_scores[self.targets.names[target]] if name == OURS else self._scores(target, values),
+            scores=self.our_scores[self.targets.names[target]]
+            if name == OURS
+            else self._scores(target, values, chosen),
             error=float(errors.mean()),
-            difference=float(differences.mean()),
-            p_value=None if name == OURS else paired_p_value(differences, self._units[is_measured]),
+            difference=float((errors - ours).mean()),
+            p_value=None if name == OURS else paired_p_value(errors, ours, self.units[is_measured], largest),
             settings=settings,
         )

@@ -44,10 +44,13 @@ class Course:
     test: Dataset
     settings: Settings
     precaution: Message | None
+    all_training_rows: int  # of which `train` may be a sample
 
     def title(self, start: Start) -> Message:
         rows = {"train": len(self.train), "test": len(self.test)}
         title = Message("compare.title", targets=self.train.names, shape=start.net.title, **rows)
+        if len(self.train) < self.all_training_rows:
+            title = Message("compare.title_with_sample", title=title, rows=self.all_training_rows)
         if self.precaution:
             return Message("compare.title_with_split", title=title, precaution=self.precaution)
         return title
@@ -58,7 +61,8 @@ def lay_out(table: Table, request: Request, losses: list[str], control: Control)
     plan = _plan(problem, request)
     train, test = _samples(problem, plan, request)
     settings, _ = choose_size(train, request.settings, control)
-    return Course(weighted_by_class(train, settings.class_weight), test, settings, _precaution(problem, plan))
+    train = weighted_by_class(train, settings.class_weight)
+    return Course(train, test, settings, _precaution(problem, plan), len(plan.hardest.folds[0].train))
 
 
 def race_on_table(table: Table, request: Request, rivals: list[Rival], seeds: range, control: Control) -> Race:

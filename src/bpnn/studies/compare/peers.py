@@ -15,6 +15,7 @@ from sklearn.gaussian_process import GaussianProcessClassifier, GaussianProcessR
 from sklearn.gaussian_process.kernels import RBF
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import precision_recall_curve
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
@@ -24,6 +25,7 @@ from bpnn.data.splits import Split, make_folds, sample_rows
 from bpnn.messages import Message
 from bpnn.names import Names
 from bpnn.predictor.predictor import sharpen
+from bpnn.predictor.targets import Decision
 
 KERNEL_ROWS = 400  # on which a kernel is chosen, since each step takes their cube
 MOST_LENGTH_SCALES = 30
@@ -37,6 +39,7 @@ LOGISTIC_STEPS = 300
 COMPONENTS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20)
 KERNEL_WIDTHS = (0.03, 0.2, 1.0, 3.0)  # γ, times the count of features
 TREES = 100
+FEWEST_ROWS_TO_TUNE_TREES = 60  # with fewer, tuning took over ten times as long, for an RMSE within 1%
 ROWS_A_LEAF = 50  # in boosting, a leaf holds at least one row in so many
 
 QUICK_FOLDS = 5
@@ -183,6 +186,8 @@ def _forest(shape: TableShape, seed: int) -> Candidates:
     kind = ensemble.RandomForestClassifier if shape.classes else ensemble.RandomForestRegressor
     root = max(1, round(np.sqrt(shape.features)))
     grid = {"max_features": sorted({root, min(shape.features, 3 * root)}), "min_samples_leaf": (5, 1)}
+    if shape.rows < FEWEST_ROWS_TO_TUNE_TREES:
+        grid = {"max_features": [min(shape.features, 3 * root)], "min_samples_leaf": (1,)}
     return Candidates(lambda **setting: kind(TREES, random_state=seed, **setting), grid)
 
 
@@ -195,6 +200,8 @@ def _boosting(shape: TableShape, seed: int) -> Candidates:
         # Its own early stopping would hold out random rows, whatever their groups and times.
         return kind(min_samples_leaf=leaf, max_features=share, early_stopping=False, random_state=seed, **setting)
 
+    if shape.rows < FEWEST_ROWS_TO_TUNE_TREES:
+        return Candidates(build, {"max_iter": (100,), "max_leaf_nodes": (5,)})
     return Candidates(build, {"max_iter": (60, 300), "max_leaf_nodes": (5, 24)})
 
 
@@ -236,6 +243,13 @@ class PeerRows:
 class Tuned(NamedTuple):
     setting: Setting
     sharpness: float = 1.0
+    best_f1_threshold: float = 0.5
+
+
+class PeerAnswer(NamedTuple):
+    values: Array  # (rows, 1) numbers or (rows, classes) probabilities
+    chosen: Array  # the index of each row's class
+    setting: Setting
 
 
 def encoder(categories: list[int], *, scaled: bool) -> ColumnTransformer:
@@ -271,13 +285,22 @@ class Tuner:
     categories: list[int]
     in_time_order: bool
     seed: int
+    decision: Decision | None = None  # bpnn's
 
-    def predict(self, peer: Peer, train: PeerRows, X: Array) -> tuple[Array, Setting]:
-        """(rows, 1) numbers or (rows, classes) probabilities for X, and the setting that was chosen."""
+    def predict(self, peer: Peer, train: PeerRows, X: Array) -> PeerAnswer:
         candidates = peer.candidates(self.shape, self.seed)
         tuned = self._tune(peer, candidates, train.take(sample_rows(len(train), MOST_TUNING_ROWS, self.seed)))
         (values,) = self._try(peer, candidates, [tuned.setting], train, X)
-        return self._calibrated(values, tuned.sharpness), tuned.setting
+        values = self._calibrated(values, tuned.sharpness)
+        return PeerAnswer(values, self._choose(values, tuned), tuned.setting)
+
+    def _choose(self, values: Array, tuned: Tuned) -> Array:
+        """As bpnn does: at the user's threshold, at its own best one for a rare class, or else the likeliest."""
+        decision = self.decision
+        if decision is None or decision.threshold is None:
+            return values.argmax(axis=1)
+        threshold = tuned.best_f1_threshold if decision.basis == "f1" else decision.threshold
+        return np.where(values[:, decision.positive] >= threshold, decision.positive, 1 - decision.positive)
 
     def _tune(self, peer: Peer, candidates: Candidates, rows: PeerRows) -> Tuned:
         """By the squared error of held-out rows, which for classes is the Brier score."""
@@ -285,16 +308,24 @@ class Tuner:
         classes = self.shape.classes
         count = QUICK_FOLDS if peer.is_quick else SLOW_FOLDS
         folds = inner_folds(rows, count, classes=bool(classes), in_time_order=self.in_time_order, seed=self.seed)
-        if len(settings) == 1 or not folds:
+        if not folds or not (settings[1:] or self.decision):
             return Tuned(settings[len(settings) // 2])
         sharpnesses = SHARPNESSES if classes else np.ones(1)
-        errors = np.zeros((len(settings), len(sharpnesses)))
-        for train, held in folds:
-            truth = np.eye(classes)[rows.y[held]] if classes else rows.y[held, None]
-            for index, values in enumerate(self._try(peer, candidates, settings, rows.take(train), rows.X[held])):
-                errors[index] += [np.square(self._calibrated(values, power) - truth).sum() for power in sharpnesses]
-        best, power = np.unravel_index(np.nan_to_num(errors, nan=np.inf).argmin(), errors.shape)
-        return Tuned(settings[best], float(sharpnesses[power]))
+        tried = [self._try(peer, candidates, settings, rows.take(train), rows.X[held]) for train, held in folds]
+        by_setting: Array = np.concatenate(tried, axis=1)
+        y = np.concatenate([rows.y[held] for _, held in folds])
+        truth = np.eye(classes)[y] if classes else y[:, None]
+        errors = [
+            [np.square(self._calibrated(values, power) - truth).sum() for power in sharpnesses] for values in by_setting
+        ]
+        best, power = np.unravel_index(np.nan_to_num(errors, nan=np.inf).argmin(), np.shape(errors))
+        tuned = Tuned(settings[best], float(sharpnesses[power]))
+        if self.decision is None or self.decision.positive not in y:
+            return tuned
+        chances = self._calibrated(by_setting[best], tuned.sharpness)[:, self.decision.positive]
+        precision, recall, cuts = precision_recall_curve(y == self.decision.positive, chances)
+        half_f1 = precision * recall / np.maximum(precision + recall, np.finfo(float).tiny)
+        return tuned._replace(best_f1_threshold=float(cuts[half_f1[:-1].argmax()]))
 
     def _calibrated(self, values: Array, sharpness: float) -> Array:
         return sharpen(values, sharpness, softmax=True) if self.shape.classes else values

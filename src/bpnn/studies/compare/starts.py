@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import count
 
 import numpy as np
 import polars as pl
 
+from bpnn.arrays import Array
 from bpnn.data.tables.table import Table
 from bpnn.engine.control import Control
 from bpnn.engine.network import INITIALISERS, SEARCHED, Network
@@ -22,11 +23,12 @@ from bpnn.fitting.start import Start, start_network
 from bpnn.messages import Language, Message
 from bpnn.names import LANGUAGES
 from bpnn.report.blocks import Block, Heading, Paragraph, Tabular
-from bpnn.report.charts import Axis, Chart, curve
+from bpnn.report.charts import Axis, Chart, Series, curve
 from bpnn.report.result import Result
 from bpnn.report.text import figure
 from bpnn.studies.compare.on_table import Course, lay_out, median_scores
 from bpnn.studies.compare.race import Quartiles, TrainedStart
+from bpnn.studies.compare.significance import LEVEL, can_tell, holm, p_text, paired_p_value
 
 RESTARTS = "restarts"
 
@@ -108,6 +110,23 @@ class StartsComparison(Result):
         values = [value for outcome in self.outcomes[name] if (value := outcome.scores[score]) is not None]
         return Quartiles(*np.quantile(values, [0.25, 0.5, 0.75]).tolist()) if values else None
 
+    @cached_property
+    def p_values(self) -> dict[str, float]:
+        """Of each rival's test RMSE or log loss, seed by seed, against `restarts` or else the plain start."""
+        names = [name for name in self.outcomes if name != self._yardstick]
+        errors = {name: self._errors(name) for name in self.outcomes}
+        least = min(values.min() for values in errors.values())  # what no start can avoid is no part of their luck
+        seeds = np.arange(self._seeds)
+        p_values = [paired_p_value(errors[name] - least, errors[self._yardstick] - least, seeds) for name in names]
+        return dict(zip(names, holm(p_values), strict=True))
+
+    @property
+    def _yardstick(self) -> str:
+        return RESTARTS if RESTARTS in self.outcomes else PLAIN_INIT
+
+    def _errors(self, name: str) -> Array:
+        return np.array([outcome.scores[self._score_names[-1]] or 0.0 for outcome in self.outcomes[name]])
+
     @property
     def _seeds(self) -> int:
         return len(next(iter(self.outcomes.values())))
@@ -122,18 +141,40 @@ class StartsComparison(Result):
             "name": name,
             **{measure: self.median(name, measure) for measure in ("starts", "evaluations", "seconds", "loss")},
             "test_scores": {score: spread._asdict() if spread else None for score, spread in spreads.items()},
+            "p_value": self.p_values.get(name),
             "by_seed": [asdict(outcome) for outcome in self.outcomes[name]],
         }
 
     def blocks(self, say: Language) -> list[Block]:
         blocks: list[Block] = [
             Heading(say.show(self.title)),
+            *([Paragraph(self._finding(say))] if self.p_values else []),
             Paragraph(say("starts.rules", seeds=self._seeds, solver=self.solver)),
             self._table(say),
+            self._spread_chart(say),
         ]
         if RESTARTS in self.outcomes:
             blocks += [Paragraph(say("starts.equal_cost", loss=self._loss_title(say))), self._search_chart(say)]
         return blocks
+
+    def _finding(self, say: Language) -> str:
+        if not can_tell(self._seeds, len(self.p_values)):
+            return say("starts.too_few", count=self._seeds)
+        usual = self._errors(self._yardstick).mean()
+        findings = []
+        for name, p_value in self.p_values.items():
+            direction = "better" if self._errors(name).mean() < usual else "worse"
+            verdict = say(f"leaderboard.{direction if p_value < LEVEL else 'noise'}")
+            findings.append(say("starts.finding", name=name, verdict=verdict, p=p_text(p_value)))
+        return say("starts.against", name=_title(self._yardstick, say), findings=findings)
+
+    def _spread_chart(self, say: Language) -> Chart:
+        marks = [
+            Series(self._errors(name), [_title(name, say)] * self._seeds, colour=colour, style="points")
+            for colour, name in enumerate(self.outcomes)
+        ]
+        error = Axis(say("starts.test_error", score=say(f"score.{self._score_names[-1]}")))
+        return Chart(say("starts.spread"), marks, error, Axis(say("starts.start"), "labels"), name="seeds")
 
     def _loss_title(self, say: Language) -> str:
         return say("starts.validation_loss" if self.validated else "starts.training_loss")
@@ -146,7 +187,7 @@ class StartsComparison(Result):
 
     def _row(self, name: str, say: Language) -> list[str | float]:
         return [
-            say("starts.restarts") if name == RESTARTS else name,
+            _title(name, say),
             f"{self.median(name, 'starts'):g}",
             f"{self.median(name, 'evaluations'):,.0f}",
             figure(1000 * self.median(name, "seconds"), 2),
@@ -162,6 +203,10 @@ class StartsComparison(Result):
         ]
         across = Axis(say("starts.generation"))
         return Chart(say("starts.progress"), lines, across, Axis(say("starts.training_loss")), name="searches")
+
+
+def _title(name: str, say: Language) -> str:
+    return say("starts.restarts") if name == RESTARTS else name
 
 
 def _spread(quartiles: Quartiles | None, say: Language) -> str:

@@ -1,8 +1,9 @@
 """Shapley values as arrays, a table and a page. The `shap` package's plots take them, though bpnn does not need it."""
 
 import sys
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,8 @@ from bpnn.data.tables.header import unique_names
 from bpnn.forks import require_polars_threads
 from bpnn.messages import Language, Message
 from bpnn.names import LANGUAGES
-from bpnn.report.blocks import Block, Heading, Items, Paragraph
-from bpnn.report.charts import Axis, Chart, Series
+from bpnn.report.blocks import Block, Heading, Items, Paragraph, Tabular
+from bpnn.report.charts import Axis, Bars, Chart, Series
 from bpnn.report.result import Result
 from bpnn.report.text import figure, figures
 from bpnn.studies.explain.rows import MOST_INPUTS, Output, Ranking
@@ -163,10 +164,18 @@ class Explanation(ShapProxy, Result):
 
     def blocks(self, say: Language) -> list[Block]:
         """For each output, the inputs that add most."""
-        sections = [block for index in range(len(self.outputs)) for block in self._section(index, say)]
-        return [*sections, Items([say.show(note) for note in self.notes])]
+        first, *others = (self._section(index, say) for index in range(len(self.outputs)))
+        return [*first, Items([say.show(note) for note in self.notes]), *chain.from_iterable(others)]
 
     def _section(self, index: int, say: Language) -> list[Block]:
+        output = self.outputs[index]
+        about = Paragraph(say("explain.about", rows=len(self), base=float(self.base[index])))
+        of_rows = self._of_one_row if len(self) == 1 else self._of_several_rows
+        axis = say("explain.axis", name=output.title(say))
+        heading = Heading.among(output.title(say), index, len(self.outputs))
+        return [heading, about, *of_rows(index, axis, f"shapley-{output.name}", say)]
+
+    def _of_several_rows(self, index: int, axis: str, name: str, say: Language) -> list[Block]:
         values = self.contributions[..., index]
         sizes = abs(values).mean(axis=0)
         ranking = Ranking(self.schema.names, sizes)
@@ -175,33 +184,33 @@ class Explanation(ShapProxy, Result):
             say("explain.lowest"): values.min(axis=0),
             say("explain.highest"): values.max(axis=0),
         }
-        if len(self) == 1:
-            columns = {say("explain.adds"): values[0]}
-        output = self.outputs[index]
-        axis = say("explain.axis", name=output.title(say))
-        name = f"shapley-{output.name}"
-        if len(self) == 1:
-            charts = [self._chart_of_one_row(index, axis, name, say)]
-        else:
-            mean_axis = say("explain.mean_axis", name=output.title(say))
-            charts = [ranking.chart(self.heading(say), {"": sizes}, mean_axis, say, name=name)]
-            for place in ranking.shown[:MOST_SCATTERS]:
-                column = self.schema.columns[place]
-                charts.append(_scatter(column, self.data[:, place], values[:, place], Axis(axis), name, say))
-        return [
-            Heading(output.title(say)),
-            Paragraph(say("explain.about", rows=len(self), base=float(self.base[index]))),
-            *ranking.table(columns, say),
-            *charts,
-        ]
+        mean_axis = say("explain.mean_axis", name=self.outputs[index].title(say))
+        charts = [ranking.chart(self.heading(say), {"": sizes}, mean_axis, say, name=name)]
+        for place in ranking.shown[:MOST_SCATTERS]:
+            column = self.schema.columns[place]
+            charts.append(_scatter(column, self.data[:, place], values[:, place], Axis(axis), name, say))
+        if len(self.outputs) > 1:
+            of_output = partial(say, "chart.of_subject", subject=self.outputs[index].title(say))
+            charts = [replace(chart, title=of_output(title=chart.title)) for chart in charts]
+        return [*ranking.table(columns, say), *charts]
 
-    def _chart_of_one_row(self, index: int, axis: str, name: str, say: Language) -> Chart:
+    def _of_one_row(self, index: int, axis: str, name: str, say: Language) -> list[Block]:
+        """The inputs that are not shown share a line, so that the lines add up."""
         values = self.contributions[0, :, index]
-        cells = zip(self.schema.names, self.display_data[0], strict=True)
-        ranking = Ranking([f"{column} = {figure(cell)}" for column, cell in cells], abs(values))
+        ranking = Ranking(self.schema.names, abs(values))
+        names = ranking.names
+        labels = [f"{self.schema.names[place]} = {figure(self.display_data[0][place])}" for place in ranking.shown]
+        added = values[ranking.shown].tolist()
+        if ranking.left_out:
+            rest = say("explain.rest", count=ranking.left_out)
+            names, labels = [*names, rest], [*labels, rest]
+            added.append(float(np.delete(values, ranking.shown).sum()))
         base, prediction = figures([float(self.base[index]), float(self.predicted[0, index])])
         title = say("explain.one_row", base=base, prediction=prediction)
-        return ranking.chart(title, {"": values}, axis, say, name=name)
+        return [
+            Tabular([[say("explain.input"), say("explain.adds")], *zip(names, added, strict=True)]),
+            Chart(title, [Bars(labels, added)], Axis(axis), Axis(say("explain.input"), "labels"), name=name),
+        ]
 
 
 def _scatter(column: Column, raw: Array, values: Array, added: Axis, family: str, say: Language) -> Chart:

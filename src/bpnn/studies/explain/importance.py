@@ -196,13 +196,15 @@ class Importance(Result):
     def blocks(self, say: Language) -> list[Block]:
         """For each target, the inputs that matter most."""
         blocks: list[Block] = []
-        for output in self.outputs:
+        for place, output in enumerate(self.outputs):
             figures = self._of(output)
             ranking = Ranking(self.inputs, next(iter(figures.values())))
             columns = {say(f"importance.{method}"): values.round(DECIMALS) for method, values in figures.items()}
-            blocks += [Heading(output.title(say)), *ranking.table(columns, say)]
+            blocks += [Heading.among(output.title(say), place, len(self.outputs)), *ranking.table(columns, say)]
             blocks += [_chart(kind, figures, ranking, output, say) for kind in CHARTS if CHARTS[kind][0] in figures]
-        return [*blocks, Items([say.show(note) for note in self.notes])]
+            if place == 0:
+                blocks.append(Items([say.show(note) for note in self.notes]))
+        return blocks
 
 
 def _chart(kind: str, figures: dict[str, Array], ranking: Ranking, output: Output, say: Language) -> Block:
@@ -233,6 +235,10 @@ def importance(model: FittedModel, X: TableLike, y: ArrayLike | None, seed: int)
     _add_weights(result, predictor)
     if not result.by_method:
         raise BpnnError(Message("importance.needs_rows"))
+    if "permutation" in result.by_method:
+        result.notes.append(Message("importance.trust_shuffling"))
+    elif {"sobol_total", "garson"} <= result.by_method.keys():
+        result.notes.append(Message("importance.trust_sobol"))
     return result
 
 

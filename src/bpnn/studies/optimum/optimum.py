@@ -18,7 +18,7 @@ from bpnn.predictor.intervals import USUAL_COVERAGE
 from bpnn.report.blocks import Block, Paragraph, Tabular
 from bpnn.report.charts import Axis, Chart, Mark, Marked, Series
 from bpnn.report.result import Result
-from bpnn.report.text import digits_for, figures
+from bpnn.report.text import digits_for, figure, figures
 from bpnn.studies.optimum.problem import Problem, quantity
 from bpnn.studies.optimum.search import Search, TradeOff, trace_front
 
@@ -69,12 +69,19 @@ class Setting:
         return say("list.range", low=low, high=high)
 
 
-def digits_of(settings: Sequence[Setting]) -> int:
-    """Enough to tell apart the ends of each interval, and each column's values."""
-    names = settings[0].inputs | settings[0].predicted
-    groups: list[Sequence[Cell]] = [ends for setting in settings for ends in setting.interval.values()]
-    groups += [[(setting.inputs | setting.predicted)[name] for setting in settings] for name in names]
-    return max(digits_for(group, LEAST_DIGITS) for group in groups)
+def texts_of(settings: Sequence[Setting]) -> list[dict[str, str]]:
+    """Each one's inputs and predictions. Each column has the digits that tell its values and intervals apart."""
+    cells = [setting.inputs | setting.predicted for setting in settings]
+    digits = {}
+    for name in cells[0]:
+        groups: list[Sequence[Cell]] = [setting.interval.get(name, []) for setting in settings]
+        groups.append([row[name] for row in cells])
+        digits[name] = max(digits_for(group, LEAST_DIGITS) for group in groups)
+    return [{name: _text(cell, digits[name]) for name, cell in row.items()} for row in cells]
+
+
+def _text(cell: Cell, digits: int) -> str:
+    return "" if cell is None else figure(cell, digits)
 
 
 def as_frame(settings: list[Setting], *, with_predictions: bool) -> pl.DataFrame:
@@ -112,7 +119,8 @@ class Optimum(Result, Setting):
         interval: The 90% interval of each, if the model has intervals.
         far_from_data: Whether no measured row is near these inputs, so that the prediction is a guess.
         goal: What was asked for.
-        best_measured: The inputs and targets of the best row that was measured. Empty if no rows are at hand.
+        best_measured: The inputs and targets of the best row that was measured. Empty if no rows are at
+            hand, or none is within the limits.
         warnings: What to beware of.
         notes: The mixtures and whole numbers that were kept.
         front: With several goals, the settings at which none can gain unless another loses. Otherwise empty.
@@ -168,22 +176,22 @@ class Optimum(Result, Setting):
         return say("optimum.page_title")
 
     def _answer_table(self, say: Language) -> Tabular:
-        rows: list[list[Cell]] = [["", say("optimum.best"), say("optimum.interval"), say("optimum.measured")]]
-        for name, value in (self.inputs | self.predicted).items():
-            row = [name, value, self.interval_text(name, say), self.best_measured.get(name)]
-            rows.append(["" if cell is None else cell for cell in row])
-        if not self.best_measured:
-            rows = [row[:-1] for row in rows]
-        return Tabular(rows, digits=digits_of([self]))
+        rows = [["", say("optimum.best"), say("optimum.interval"), say("optimum.measured")]]
+        (texts,) = texts_of([self])
+        for name, text in texts.items():
+            measured = _text(self.best_measured.get(name), digits_for(self.interval.get(name, []), LEAST_DIGITS))
+            rows.append([name, text, self.interval_text(name, say), measured])
+        return Tabular(rows if self.best_measured else [row[:-1] for row in rows])
 
     def _front_table(self, say: Language) -> Tabular:
-        rows: list[list[Cell]] = [["", *self.predicted, *self.inputs]]
-        for place, point in enumerate(self.front):
+        names = [*self.predicted, *self.inputs]
+        rows = [["", *names]]
+        for place, (point, texts) in enumerate(zip(self.front, texts_of(self.front), strict=True)):
             remarks = [MARK] if place == self.compromise else []
             if point.far_from_data:
                 remarks.append(say("optimum.far_mark"))
-            rows.append([" ".join(remarks), *point.predicted.values(), *point.inputs.values()])
-        return Tabular([["" if cell is None else cell for cell in row] for row in rows], digits=digits_of(self.front))
+            rows.append([" ".join(remarks), *(texts[name] for name in names)])
+        return Tabular(rows)
 
     def _front_charts(self, say: Language) -> list[Chart]:
         """One for each pair of goals."""
@@ -221,10 +229,13 @@ def optimize(problem: Problem, measured: KeptRows | None, *, explore: bool, seed
     for goal, least in zip(problem.goals, trade_off.best, strict=True):
         if goal.direction == "reach" and least > NEAR_ENOUGH:
             warnings.append(Message("optimum.unsupported" if search.reach else "optimum.unreachable", aim=goal.aim))
+    best_measured = _best_measured(problem, measured, trade_off) if measured else {}
+    if best_measured is None:
+        warnings.append(Message("optimum.none_measured"))
     return Optimum(
         **vars(settings[chosen]),
         goal=problem.describe(),
-        best_measured=_best_measured(problem, measured, trade_off) if measured else {},
+        best_measured=best_measured or {},
         warnings=warnings,
         notes=problem.notes(),
         front=settings if has_front else [],
@@ -233,15 +244,18 @@ def optimize(problem: Problem, measured: KeptRows | None, *, explore: bool, seed
     )
 
 
-def _best_measured(problem: Problem, measured: KeptRows, trade_off: TradeOff) -> dict[str, Cell]:
-    """Within the limits, if any row is. Of equals, that which the model thinks best."""
+def _best_measured(problem: Problem, measured: KeptRows, trade_off: TradeOff) -> dict[str, Cell] | None:
+    """None if the limits rule out every row. Of equals, that which the model thinks best."""
     measured = problem.measured_for_goals(measured)
     if not len(measured.raw):
         return {}
     truth = problem.true_values(measured)
     true_regret = trade_off.regret(problem.badness(truth))
     predicted_regret = trade_off.regret(problem.badness(problem.predictor.values(measured.raw)))
-    best = np.lexsort((predicted_regret, true_regret, problem.rules_out(measured.raw, truth)))[0]
+    is_ruled_out = problem.rules_out(measured.raw, truth)
+    if is_ruled_out.all():
+        return None
+    best = np.lexsort((predicted_regret, true_regret, is_ruled_out))[0]
     return named_inputs(problem, measured.raw[best]) | {
         name: value for name, value in named_values(problem, truth[best]).items() if not np.isnan(value)
     }

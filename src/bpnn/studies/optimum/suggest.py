@@ -15,7 +15,7 @@ from bpnn.names import LANGUAGES
 from bpnn.predictor.fitted_model import KeptRows
 from bpnn.report.blocks import Block, Paragraph, Tabular
 from bpnn.report.result import Result
-from bpnn.studies.optimum.optimum import Cell, Setting, as_frame, digits_of
+from bpnn.studies.optimum.optimum import Cell, Setting, as_frame, texts_of
 from bpnn.studies.optimum.posterior import REPEAT, Neighbours, Posterior, Space
 from bpnn.studies.optimum.problem import Problem, standardised
 from bpnn.studies.optimum.search import DRAWN_ROWS, SAME, Cost, Patience, Search, TradeOff, undominated
@@ -69,14 +69,14 @@ class Suggestions(Result):
             if first.interval:
                 header.append(say("optimum.interval"))
         rows = [header]
-        for number, setting in enumerate(self.settings, 1):
-            row: list[Cell] = [number, *("" if cell is None else cell for cell in setting.inputs.values())]
-            for name, value in setting.predicted.items():
-                row.append(value)
+        for number, (setting, texts) in enumerate(zip(self.settings, texts_of(self.settings), strict=True), 1):
+            row: list[Cell] = [number, *(texts[name] for name in setting.inputs)]
+            for name in setting.predicted:
+                row.append(texts[name])
                 if first.interval:
                     row.append(setting.interval_text(name, say))
             rows.append(row)
-        return [Paragraph(say("suggest.heading", goal=self.goal)), Tabular(rows, digits=digits_of(self.settings))]
+        return [Paragraph(say("suggest.heading", goal=self.goal)), Tabular(rows)]
 
     @property
     def asides(self) -> list[Message]:
