@@ -60,14 +60,27 @@ def gradient(net, weights, X, Y):
     return result
 
 
+def orthogonalised(matrix):
+    """Muon's step for a rate of 1, with its polynomial applied to the singular values themselves."""
+    left, values, right = np.linalg.svd(matrix / np.linalg.norm(matrix), full_matrices=False)
+    for _ in range(5):
+        values = 3.4445 * values - 4.775 * values**3 + 2.0315 * values**5
+    step = left * values @ right
+    return 0.2 * step / np.sqrt(np.mean(step**2))
+
+
 def descend(net, X, Y, solver, rate, batch, epochs, nesterov=False):
-    """The weights after unshuffled epochs of gd, momentum or adam."""
+    """The weights after unshuffled epochs of gd, momentum, adam or muon."""
     w, m, v, t = net.weights.astype(float), 0.0, 0.0, 0
     for start in list(range(0, len(X), batch)) * epochs:
         g, t = gradient(net, w, X[start : start + batch], Y[start : start + batch]), t + 1
-        if solver == "adam":
+        if solver in ("adam", "muon"):
             m, v = 0.9 * m + 0.1 * g, 0.999 * v + 0.001 * g * g
-            w -= rate * m / (1 - 0.9**t) / (np.sqrt(v / (1 - 0.999**t)) + 1e-8)
+            step = m / (1 - 0.9**t) / (np.sqrt(v / (1 - 0.999**t)) + 1e-8)
+            if solver == "muon":
+                for layer, ahead in zip(net.split(step)[:-1], net.split(0.9 * m + 0.1 * g), strict=False):
+                    layer[:] = orthogonalised(ahead)
+            w -= rate * step
         else:
             m = (0.9 if solver == "momentum" else 0) * m - rate * g
             w += 0.9 * m - rate * g if nesterov else m

@@ -23,7 +23,9 @@ def curve_fit(sizes=(3, 7, 5, 2), rows=53, dtype="float64"):
 
 
 @pytest.mark.parametrize("batch", [1, 10, 53])
-@pytest.mark.parametrize(("solver", "nesterov"), [("gd", None), ("momentum", None), ("momentum", True), ("adam", None)])
+@pytest.mark.parametrize(
+    ("solver", "nesterov"), [("gd", None), ("momentum", None), ("momentum", True), ("adam", None), ("muon", None)]
+)
 def test_a_run_matches_the_oracle(solver, nesterov, batch):
     net, X, Y = curve_fit()
     expected = oracle.descend(net, X, Y, solver, 0.01, batch, 5, nesterov)
@@ -33,10 +35,11 @@ def test_a_run_matches_the_oracle(solver, nesterov, batch):
     assert_allclose(net.weights, expected, atol=1e-10)
 
 
-def test_a_sharded_run_matches_the_oracle():
+@pytest.mark.parametrize("solver", ["adam", "muon"])
+def test_a_sharded_run_matches_the_oracle(solver):
     net, X, Y = curve_fit((40, 130, 70, 2), rows=2 * 600 + 1)  # the last batch leaves a shard empty
-    expected = oracle.descend(net, X, Y, "adam", 0.001, 600, 2)
-    bpnn.train(net, X, Y, solver="adam", batch_size=600, shuffle=False, max_iter=2)
+    expected = oracle.descend(net, X, Y, solver, 0.001, 600, 2)
+    bpnn.train(net, X, Y, solver=solver, learning_rate=0.001, batch_size=600, shuffle=False, max_iter=2)
     assert_allclose(net.weights, expected, atol=1e-9)
 
 
@@ -93,7 +96,12 @@ def test_whole_weights_equal_repeated_rows(solver):
 
 @pytest.mark.parametrize(
     "options",
-    [{"solver": "adam", "batch_size": 512, "dropout": 0.1, "alpha": 0.1}, {"solver": "lbfgs"}, {"solver": "br"}],
+    [
+        {"solver": "adam", "batch_size": 512, "dropout": 0.1, "alpha": 0.1},
+        {"solver": "muon", "batch_size": 512, "weight_decay": 0.1},
+        {"solver": "lbfgs"},
+        {"solver": "br"},
+    ],
 )
 def test_threads_change_no_bit(options):
     net, X, Y = curve_fit((20, 30, 20, 1) if options["solver"] == "br" else (20, 90, 60, 1), rows=6000)

@@ -33,8 +33,8 @@ class Options:
     solver: str = TRAINING.option(
         "adam",
         "gd (gradient descent), momentum, sgd (momentum with scikit-learn's defaults), gdx (momentum with an adaptive "
-        "rate), adam, rprop, scg (scaled conjugate gradient), lbfgs, lm (Levenberg-Marquardt), br (Bayesian "
-        "regularisation), auto, or a MATLAB name such as trainlm.",
+        "rate), adam, muon (orthogonalised momentum), rprop, scg (scaled conjugate gradient), lbfgs, lm "
+        "(Levenberg-Marquardt), br (Bayesian regularisation), auto, or a MATLAB name such as trainlm.",
         widget="menu",
     )
     loss: str = TRAINING.option("squared", f"{', '.join(LOSSES)}. hybrid is squared and entropy added.")

@@ -80,6 +80,7 @@ SMALL_BATCHES = replace(MARQUARDT, init="glorot", training={"alpha": 1e-4, "batc
 FIRST_ORDER = replace(MARQUARDT, training={"alpha": 1e-4, "patience": 30})  # their epochs are far smaller than lm's
 BY_SOLVER = {
     "adam": SCIKIT,
+    "muon": SCIKIT,
     "sgd": SCIKIT,
     "lbfgs": replace(SCIKIT, dtype="float64", training={"alpha": 1e-4, "max_iter": 200, "patience": 20}),
     "gd": SMALL_BATCHES,

@@ -1,4 +1,4 @@
-"""Gradient descent, momentum and Adam, many steps to a call.
+"""Gradient descent, momentum, Adam and Muon, many steps to a call.
 
 A batch is cut into shards, each with a gradient of its own; the update adds them in order. The cut
 depends only on the job, so any number of threads gives the same bits.
@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from bpnn.engine.kernels.compiling import Indices, OutIndices, OutRows, OutTotals, Reals, Rows, array_of, helper, kernel
 from bpnn.engine.kernels.layout import Layers
 from bpnn.engine.kernels.machine import FLUSH_DENORMALS, at, meet, swap_float_mode
+from bpnn.engine.kernels.muon import orthogonal_step
 from bpnn.engine.kernels.passes import Task, sweep
 from bpnn.engine.kernels.randomness import mix, shuffle
 from bpnn.engine.kernels.simd import Int, Memory, Variable, Vector, emitted
 
-PLAIN, HEAVY_BALL, NESTEROV, ADAM = range(4)
+PLAIN, HEAVY_BALL, NESTEROV, ADAM, MUON = range(5)
 WEIGHTS, MEAN, SQUARE, IS_WEIGHT, GRADIENTS = range(5)  # the lines of `state`; each shard has a gradient
 WARM_UP = 0.03  # share of a cosine schedule in which the rate rises from zero
 
@@ -58,7 +59,7 @@ def _update(
     epsilon: Vector,
 ) -> None:
     weights, mean, square, is_weight, gradients = (state + index * line for index in range(5))
-    for rule in kind.cases([PLAIN, HEAVY_BALL, NESTEROV, ADAM]):
+    for rule in kind.cases([PLAIN, HEAVY_BALL, NESTEROV, ADAM, MUON]):
         for masked in spares_biases.cases([False, True]):
             for k in count.steps(state.lanes):
                 total = Variable(gradients[k])
@@ -74,6 +75,10 @@ def _update(
                     mean[k] = m = momentum.times_plus(mean[k] - g, g)
                     square[k] = v = beta_2.times_plus(square[k], (1 - beta_2) * g * g)
                     weights[k] = w - rate * m / (v.sqrt() + epsilon)
+                elif rule == MUON:  # `orthogonal_step` takes Nesterov's momentum from here
+                    mean[k] = m = momentum.times_plus(mean[k] - g, g)
+                    square[k] = momentum.times_plus(m - g, g)
+                    weights[k] = w
                 else:
                     mean[k] = velocity = momentum * mean[k] - rate * g
                     weights[k] = w + (momentum * velocity - rate * g if rule == NESTEROV else velocity)
@@ -103,6 +108,7 @@ def descend(
     rules: Rule,
     state: OutRows,
     scratch: OutRows,
+    roots: OutRows,
     X: Rows,
     Y: Rows,
     row_weights: Reals,
@@ -129,6 +135,7 @@ def descend(
     step, epoch, position, measured = rule.step, rule.epoch, rule.position, rule.primed > 0
     loss, error, power_1, power_2 = rule.running_loss, rule.running_error, rule.momentum_power, rule.beta_2_power
     last_step, done = step + steps, 0
+    first_for_adam = layers[len(layers) - 1].weights if rule.kind == MUON else 0  # Muon leaves it the output layer
     meet(gate, workers)
     while True:
         count = min(rule.batch, n - position)
@@ -181,31 +188,48 @@ def descend(
                 break
             continue
         scale = 1 / (count * rule.mean_weight) if rule.mean else 1.0
-        rate = _rate(rule, step, epoch * n)
+        rate = plain_rate = _rate(rule, step, epoch * n)
         shrink, epsilon = rate * rule.decay, rule.epsilon
-        if rule.kind == ADAM:
+        if rule.kind >= ADAM:
             power_1, power_2 = power_1 * rule.momentum, power_2 * rule.beta_2
             rate *= math.sqrt(1 - power_2) / (1 - power_1)
             epsilon *= math.sqrt(1 - power_2)
         for shard in range(worker, shards, workers):
             offset, length = _slice(rule, shard, shards)
-            _update(
-                at(state, offset),
-                line,
-                length,
-                shards,
-                rule.kind,
-                masked,
-                scale,
-                rule.alpha * scale,
-                shrink,
-                1.0 - rule.hold_biases,
-                rate,
-                rule.momentum,
-                rule.beta_2,
-                epsilon,
-            )
+            while length > 0:
+                is_hidden = offset < first_for_adam
+                run = min(length, first_for_adam - offset) if is_hidden else length
+                _update(
+                    at(state, offset),
+                    line,
+                    run,
+                    shards,
+                    MUON if is_hidden else min(rule.kind, ADAM),
+                    masked,
+                    scale,
+                    rule.alpha * scale,
+                    shrink,
+                    1.0 - rule.hold_biases,
+                    rate,
+                    rule.momentum,
+                    rule.beta_2,
+                    epsilon,
+                )
+                offset, length = offset + run, length - run
         meet(gate, workers)
+        if first_for_adam:
+            for index in range(1 + worker, len(layers) - 1, workers):
+                start = layers[index].weights
+                orthogonal_step(
+                    layers[index],
+                    layers[index - 1].units + 1,
+                    at(state, start),
+                    at(state, SQUARE * line + start),
+                    at(state, GRADIENTS * line + start),
+                    at(roots, (index - 1) * roots.shape[1]),
+                    plain_rate,
+                )
+            meet(gate, workers)
         step, position, measured = step + 1, position + count, False
         if step >= last_step and position < n:
             break

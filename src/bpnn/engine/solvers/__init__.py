@@ -9,7 +9,7 @@ from bpnn.engine.network import Network
 from bpnn.engine.objective import Objective
 from bpnn.engine.options import DEFAULTS, Options
 from bpnn.engine.solvers.base import Solver, SolverState
-from bpnn.engine.solvers.descent import Adam, DampedMomentum, Descent, Momentum, Sgd
+from bpnn.engine.solvers.descent import Adam, DampedMomentum, Descent, Momentum, Muon, Sgd
 from bpnn.engine.solvers.gradient import AdaptiveMomentum, Lbfgs, Rprop, ScaledConjugateGradient
 from bpnn.engine.solvers.marquardt import BayesianRegularisation, LevenbergMarquardt
 from bpnn.engine.solvers.matlab import Trainbfg, Trainbr, Traingda, Traingdx, Trainlm, Trainrp, Trainscg
@@ -35,6 +35,7 @@ SOLVERS: Names[type[Solver]] = Names(
         "momentum": Momentum,
         "gdx": AdaptiveMomentum,
         "adam": Adam,
+        "muon": Muon,
         "rprop": Rprop,
         "scg": ScaledConjugateGradient,
         "lbfgs": Lbfgs,

@@ -1,4 +1,4 @@
-"""Gradient descent, momentum and Adam. Their steps run inside one kernel; this sets it up, and picks its threads."""
+"""Gradient descent, momentum, Adam and Muon. Their steps run in one kernel; this sets it up and picks its threads."""
 
 import math
 import time
@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from bpnn.arrays import Array
-from bpnn.engine.kernels import descent
+from bpnn.engine.kernels import descent, muon
 from bpnn.engine.kernels.layout import LARGEST_BLOCK, LINE_NUMBERS, aligned_zeros
 from bpnn.engine.kernels.losses import LOSSES
 from bpnn.engine.network import THREAD_WORK, layout_of
@@ -166,6 +166,7 @@ class Descent(Solver):
             workers = min(shards, self.source.pool.size)
         self.tuner = ThreadTuner(workers, max(1, self.steps_per_call))
         self.scratch = aligned_zeros(workers, layout.scratch, layout.dtype)
+        self.roots = np.empty((0, 0), layout.dtype)  # Muon's
         self.sums = np.zeros((shards, LINE_NUMBERS))  # so that no two shards write to one cache line
 
     def update(self) -> Update:
@@ -227,6 +228,7 @@ class Descent(Solver):
             self.rule,
             self.lines,
             self.scratch[: call.workers],
+            self.roots,
             samples.X,
             samples.Y,
             samples.weights,
@@ -293,3 +295,18 @@ class Adam(Descent):
     def update(self) -> Update:
         options = self.options
         return Update(descent.ADAM, momentum=options.beta_1, beta_2=options.beta_2, epsilon=options.epsilon)
+
+
+class Muon(Adam):
+    """Jordan et al. 2024: orthogonalised momentum for the hidden layers, and Adam for the output layer."""
+
+    default_rate = 0.01
+
+    def __init__(self, objective: Objective, weights: Array, options: Options) -> None:
+        super().__init__(objective, weights, options)
+        hidden = self.layout.layers[1:-1]
+        largest = (hidden["units"] * hidden["from_step"]).max(initial=0)
+        self.roots = aligned_zeros(len(hidden), muon.SQUARES * int(largest), self.layout.dtype)
+
+    def update(self) -> Update:
+        return super().update()._replace(kind=descent.MUON)
