@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import TimeSeriesSplit
 
 import bpnn
@@ -166,3 +167,11 @@ def test_planned_replicates_teach_an_estimator_nothing_about_noise(rng):
     low, high = model.predict_interval(rng.normal(size=(1000, 4)))
     fresh = rng.normal(size=1000)
     assert np.mean((low < fresh) & (fresh < high)) > 0.8
+
+
+def test_with_many_straight_boundaries_it_is_as_good_as_logistic_regression():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4000, 12))
+    y = (X @ rng.normal(size=(12, 80))).argmax(axis=1)
+    ours = bpnn.BPClassifier(effort="fast", random_state=0).fit(X[:2000], y[:2000]).score(X[2000:], y[2000:])
+    assert ours > LogisticRegression(max_iter=500).fit(X[:2000], y[:2000]).score(X[2000:], y[2000:]) - 0.01

@@ -246,7 +246,8 @@ class AdamRecipe:
 
 def _descent_is_outclassed(job: Job, rivals: list[Candidate]) -> bool:
     solved = [job.error(rival.outputs) for rival in rivals if rival.tuned]
-    descended = [job.error(rival.outputs) for rival in rivals if rival.learner.history]
+    layered = [rival for rival in rivals if len(rival.learner.networks[0].sizes) > 2]
+    descended = [job.error(rival.outputs) for rival in layered if rival.learner.history]
     return bool(solved and descended) and min(descended) > OUTCLASSED * min(solved)
 
 

@@ -84,7 +84,7 @@ def _folds(data: Dataset, settings: Settings) -> list[Split]:
 
 def _count_members(rows: int, folds: int, settings: Settings) -> int:
     """The learners together are many networks, so each needs few, once their held-out rows are enough to judge by."""
-    if settings.cv is not None or settings.effort == "best":
+    if settings.cv is not None or (settings.effort == "best" and rows <= MANY_ROWS):
         return folds
     effort = EFFORTS[settings.effort]
     if rows < FEW_ROWS:

@@ -1,6 +1,6 @@
 """The base learners, and their table. No one kind of network wins on every table; docs/accuracy.md has the figures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -32,6 +32,9 @@ FILTERS = {
     "slopes": Filter(width=1 / 80, differences=1),
     "bends": Filter(width=1 / 100, differences=2),
 }
+
+# The penalty suits inputs that are scaled by their quartiles, as the baseline's 1 suits standardised ones.
+LOGISTIC_TRAINING = Options(solver="lbfgs", loss="entropy", alpha=0.3, max_iter=100, tol=1e-5, patience=3, n_jobs=1)
 
 QUADRATIC_FAMILY = Family(sharpnesses=(), degree=2, ranks_inputs=False, dome=1.0)
 MOST_QUADRATIC_INPUTS = 40
@@ -160,6 +163,24 @@ class Linear:
             views["quiet"] = by_noise(inputs, job.channels)
             views |= {name: filtered(inputs, job.channels, way) for name, way in FILTERS.items()}
         return [solved_candidate(name, solve_ridge, view, plain_targets(job), job) for name, view in views.items()]
+
+
+class Logistic:
+    """The baseline for classes. Hidden layers cannot draw many straight boundaries as well."""
+
+    name = "logistic"
+
+    def suits(self, job: Job) -> bool:
+        return not job.is_regression
+
+    def train(self, job: Job, rivals: list[Candidate], time_share: float) -> list[Candidate]:
+        features, samples = job.encode(job.quantiles.robust(reach=np.inf), [], np.float32)
+        options = replace(LOGISTIC_TRAINING, time_limit=job.seconds_for_a_member(time_share))
+        new = partial(job.new_member, self.name, inputs=features.width, hidden=(), activation="identity", dtype="f4")
+        tasks = [(new(k), fold) for k, fold in enumerate(job.member_folds)]
+        members = job.control.map(partial(_train_member, samples, options, stops=False), tasks, job.settings.n_jobs)
+        learner = BaseLearner(self.name, features, [member.net for member in members], history=members[0].history)
+        return [Candidate(learner, job.pool_members([member.outputs for member in members]))]
 
 
 class Quadratic:
@@ -306,10 +327,14 @@ class Bayes:
         return job.control.map(partial(_train_member, samples, options), tasks, job.settings.n_jobs)
 
 
-def _train_member(samples: Samples, options: Options, task: tuple[Network, Split], control: Control) -> _TrainedMember:
+def _train_member(
+    samples: Samples, options: Options, task: tuple[Network, Split], control: Control, *, stops: bool = True
+) -> _TrainedMember:
+    """One that `stops` does so by its held-out rows."""
     start, fold = task
     net = start.copy()
-    history = train_samples(net, samples.only(fold.train), samples.only(fold.held[:MOST_RESIDUALS]), options, control)
+    held = samples.only(fold.held[:MOST_RESIDUALS]) if stops else None
+    history = train_samples(net, samples.only(fold.train), held, options, control)
     net.forget_solver_state()
     return _TrainedMember(net, net.predict(samples.X[fold.held], 1), history)
 
@@ -335,6 +360,7 @@ class Enlarged:
 LEARNERS: list[Recipe] = [
     Mean(),
     Linear(),
+    Logistic(),
     Quadratic(),
     SHALLOW,
     Gaussian(),
