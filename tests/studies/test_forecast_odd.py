@@ -12,8 +12,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 import bpnn
 from bpnn.data.tables.hints import Hints
 from bpnn.data.tables.reading import as_table
-from bpnn.studies.forecast.history import Series
+from bpnn.studies.forecast.past import Past
 from bpnn.studies.forecast.panel import make_panel
+from bpnn.studies.forecast.placement import RowOptions
 
 START = pd.Timestamp("2021-06-01")
 CLOCKS = {
@@ -96,7 +97,7 @@ def test_each_row_lands_on_its_own_series_and_step(clock, seed):
 
     def panel_of(rows):
         shuffled = as_table(rows.sample(frac=1, random_state=seed), Hints())
-        return make_panel(shuffled, "y", 1, time="time", group="shop", future=None)
+        return make_panel(shuffled, "y", 1, RowOptions(time="time", group="shop"))
 
     panel = panel_of(table)
     assert_array_equal(panel.targets["y"], truth[panel.groups.names["shop"].to_numpy()])

@@ -1,8 +1,8 @@
 """`bpnn.forecast`: a table in, the next steps of its targets out."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -17,26 +17,23 @@ from bpnn.fitting.settings import Settings
 from bpnn.messages import Message
 from bpnn.names import unknown
 from bpnn.report.result import recorded
-from bpnn.studies.forecast.clock import with_zones_written_out
-from bpnn.studies.forecast.history import History, carried_forward
-from bpnn.studies.forecast.method import Choices, Method
+from bpnn.studies.forecast.blend import Projection, project
+from bpnn.studies.forecast.clock import FEWEST_TIMES
+from bpnn.studies.forecast.holdout import Holdout, held_out_origins
 from bpnn.studies.forecast.panel import Panel, make_panel
-from bpnn.studies.forecast.placement import FEWEST_STEPS
-from bpnn.studies.forecast.projection import Projection, project
+from bpnn.studies.forecast.past import Method, Past, carried_both_ways
+from bpnn.studies.forecast.placement import RowOptions
 from bpnn.studies.forecast.result import Forecast, Outlook
 from bpnn.studies.forecast.seasons import find_seasons
-from bpnn.studies.forecast.trial import judge
+from bpnn.studies.forecast.timeline import PERIODS
 from bpnn.studies.forecast.zeros import find_closed
 
-LONGEST_HORIZON = 10_000
+RANGES = {"horizon": (1, 10_000), "lags": (1, 1000), "hidden": (0, 100)}
+WORDS = {"aggregate": ("sum", "mean"), "every": PERIODS, "absent": ("zero", "gap")}
 MOST_SEASONS = 3
-SEASON = re.compile(r"\s*\d{1,18}\s*")  # any more digits would be no count of rows
-MOST_LAGS = 1000
-MOST_HIDDEN = 100
-FEWEST_TRIAL_STEPS = FEWEST_STEPS * 3 // 4  # what the shortest series has left when a quarter is held out
 
 
-class Task(NamedTuple):
+class Cutoff(NamedTuple):
     """To forecast `horizon` steps of a target from its first `known` ones."""
 
     target: str
@@ -52,10 +49,14 @@ def forecast(
     *,
     time: str | None = None,
     group: str | Sequence[str] | None = None,
+    aggregate: str | None = None,
+    every: str | None = None,
+    absent: str | None = None,
     future: TableSource = None,
     coverage: float = 0.9,
     random_state: int = 0,
     n_jobs: int | None = None,
+    on_progress: Callable[[float], None] | None = None,
     **options: Any,
 ) -> Forecast:
     """Continues a series, or each of the many in one table. The table's other columns act as drivers.
@@ -64,13 +65,17 @@ def forecast(
         table: A file's path, a pandas or polars frame, or a flat array.
         target: The column or columns to forecast; by default the last.
         horizon: How many steps ahead.
-        time: The column of times; by default a date, or else the order of the rows.
-        group: The column or columns that tell series apart; by default found if times repeat.
+        time: The column of times, or "rows"; by default a date, or else the order of the rows.
+        group: The column or columns that tell series apart; by default found from the table.
+        aggregate: "sum" or "mean", to join the rows of one step, as in a list of sales.
+        every: "day", "week" or "month", as the length of a step; by default that of the rows.
+        absent: Whether a step with no row is a "zero" or a "gap". An error asks for it if that is unclear.
         future: A table of drivers' values for the steps ahead. Rows at the end of `table` with an
             empty target do the same. Other drivers count only through their past.
         coverage: The share of true values that the intervals should hold.
         random_state: The seed.
         n_jobs: The most threads to use; by default every core.
+        on_progress: Called with the share of the work that is done.
         **options: The hints of `bpnn.read_table`, and any of the choices below.
 
     Choices that are made for you, unless they are given:
@@ -84,101 +89,117 @@ def forecast(
         The `times`, `values`, `low` and `high` of the steps ahead, and how the method did in a test.
     """
     hints = take_hints(options)
-    seed = Settings(random_state=random_state).random_state  # which checks it
-    method = Method(_choices(options), coverage, seed)
-    _check_ranges(horizon, method)
+    _check_options({"horizon": horizon, "aggregate": aggregate, "every": every, "absent": absent})
+    method = _method(options, coverage, random_state)
     if isinstance(table, list) or getattr(table, "ndim", 0) == 1:
         table = {"y": table}
-    rows = as_table(with_zones_written_out(table), hints)
-    panel = make_panel(rows, target, horizon, time=time, group=group, future=with_zones_written_out(future))
-    if (longest := max(method.fixed.season or [0])) > panel.now // 2:
+    row_options = RowOptions(time, group, aggregate, every, absent)
+    panel = make_panel(as_table(table, hints), target, horizon, row_options, future)
+    if (longest := max(method.season or [0])) > panel.now // 2:
         raise BpnnError(Message("forecast.season_too_long", season=longest, count=panel.now))
 
-    # Each target is forecast twice: from the present, and as a trial, from before its last steps.
-    tested = min(horizon, panel.most_tested)
-    futures = {name: Task(name, known=panel.now, horizon=horizon) for name in panel.targets}
-    trials = {
-        name: Task(name, known=panel.now - tested, horizon=tested)
-        for name, y in panel.targets.items()
-        if np.isfinite(y[:, :-tested]).any(axis=0).sum() >= FEWEST_TRIAL_STEPS
-    }
-    tasks = [*futures.values(), *trials.values()]
-    projections = Control().map(partial(_project, panel, method), tasks, n_jobs)
-    done = dict(zip(tasks, projections, strict=True))
+    # The whole job is done for the present, and again from each origin of the test.
+    futures = {name: Cutoff(name, panel.now, panel.horizon) for name in panel.targets}
+    tests = {name: _test_cutoffs(panel, name, horizon) for name in panel.targets}
+    cutoffs = [*futures.values(), *(cutoff for own in tests.values() for cutoff in own)]
+    control = Control(on_progress)
+    control.plan(len(cutoffs) * (1 if method.wants_autoregression else 2))
+    projections = dict(zip(cutoffs, control.map(partial(_project, panel, method), cutoffs, n_jobs), strict=True))
 
     outlooks = {}
     for name, y in panel.targets.items():
-        outlook = Outlook(past=y, future=done[futures[name]])
-        if name in trials:
-            outlook.trial = judge(done[trials[name]].values, y, _seasons(panel, method, y[:, :-tested]))
-        outlooks[name] = outlook
-    return Forecast(outlooks, panel.groups, panel.timeline, panel.time_label, coverage, panel.notes)
+        outlooks[name] = Outlook(past=y, future=projections[futures[name]].at(panel.upcoming.steps - panel.now))
+        if origins := [cutoff.known for cutoff in tests[name]]:
+            values = np.stack([projections[cutoff].values for cutoff in tests[name]], axis=1)
+            outlooks[name].trial = Holdout.of(y, origins, values, _baseline_cycles(panel, method, y[:, : origins[0]]))
+    return Forecast(outlooks, panel.groups, panel.timeline, panel.upcoming, panel.time_label, coverage, panel.notes)
 
 
-def _choices(options: Mapping[str, Any]) -> Choices:
+def _method(options: Mapping[str, Any], coverage: float, random_state: int) -> Method:
     given = {name: value for name, value in options.items() if value is not None}
-    known = [entry.name for entry in fields(Choices)]
+    known = ["lags", "season", "log", "difference", "hidden"]
     for name in given:
         if name not in known:
             raise unknown("option", name, known)
         if name in ("log", "difference") and given[name] not in (True, False):
             raise BpnnError(Message("forecast.not_a_switch", name=name, given=str(given[name])))
+    _check_options(given)
+    if not (isinstance(coverage, Real) and 0 < coverage < 1):
+        raise BpnnError(Message("forecast.bad_coverage", given=str(coverage)))
     if "season" in given:
         given["season"] = _season_lengths(given["season"])
-    return Choices(**given)
+    seed = Settings(random_state=random_state).random_state  # which checks it
+    return Method(coverage, seed, **given)
+
+
+def _check_options(given: Mapping[str, Any]) -> None:
+    """Refuses the first count that is out of its range, or word that is unknown."""
+    for name, value in given.items():
+        if name in WORDS and value not in (None, *WORDS[name]):
+            raise unknown(Message("noun.value_of", option=name), value, WORDS[name])
+        if name in RANGES:
+            least, most = RANGES[name]
+            if not (isinstance(value, Integral) and least <= int(value) <= most):
+                raise BpnnError(Message("forecast.out_of_range", name=name, given=str(value), least=least, most=most))
 
 
 def _season_lengths(given: int | str | Sequence[int]) -> tuple[int, ...]:
     """From a number, several, or text such as 24,168. A season of 0 or 1 is none."""
     words = given.replace("，", ",").split(",") if isinstance(given, str) else np.array(given, object).ravel()
-    if len(words) > MOST_SEASONS or not all(SEASON.fullmatch(str(word)) for word in words):
+    are_counts = all(re.fullmatch(r"\s*\d{1,18}\s*", str(word)) for word in words)
+    if len(words) > MOST_SEASONS or not are_counts:
         raise BpnnError(Message("forecast.bad_season", given=str(given), most=MOST_SEASONS))
     return tuple(sorted({int(str(word).strip()) for word in words} - {0, 1}))
 
 
-def _check_ranges(horizon: int, method: Method) -> None:
-    fixed = method.fixed
-    conditions = [
-        _is_count(horizon, 1, LONGEST_HORIZON),
-        fixed.lags is None or _is_count(fixed.lags, 1, MOST_LAGS),
-        fixed.hidden is None or _is_count(fixed.hidden, 0, MOST_HIDDEN),
-        isinstance(method.coverage, Real) and 0 < method.coverage < 1,
-    ]
-    if not all(conditions):
-        raise BpnnError(Message("forecast.out_of_range", longest=LONGEST_HORIZON, lags=MOST_LAGS, hidden=MOST_HIDDEN))
+def _test_cutoffs(panel: Panel, target: str, horizon: int) -> list[Cutoff]:
+    """Those that leave at least as much to learn from as the shortest series has without its last quarter."""
+    y = panel.targets[target]
+    steps = min(horizon, panel.now // 4)
+    counts = np.cumsum(np.isfinite(y).any(axis=0))
+    origins = held_out_origins(panel.now, steps, series=len(y))
+    return [Cutoff(target, origin, steps) for origin in origins if counts[origin - 1] >= FEWEST_TIMES * 3 // 4]
 
 
-def _is_count(value: object, least: int, most: int) -> bool:
-    return isinstance(value, Integral) and least <= int(value) <= most
+def _baseline_cycles(panel: Panel, method: Method, y: Array) -> dict[str, int]:
+    """The steps that the seasonal baselines repeat. They stand in the test once the table is longer than that."""
+    cycles = {}
+    if seasons := _seasons(panel, method, y) or panel.timeline.seasons:
+        cycles["seasonal_naive"] = seasons[0]
+    for year in panel.timeline.last_year:
+        if year not in cycles.values():
+            cycles["last_year"] = year
+    return {name: cycle for name, cycle in cycles.items() if cycle <= panel.now}
 
 
-def _project(panel: Panel, method: Method, task: Task, _: Control) -> Projection:
-    """It reads nothing past the task's known steps, but for drivers that are known ahead.
+def _project(panel: Panel, method: Method, cutoff: Cutoff, control: Control) -> Projection:
+    """It reads nothing past the known steps, but for drivers that are known ahead.
 
     A series that has not begun by then gets NaN.
     """
-    y = panel.targets[task.target][:, : task.known]
+    y = panel.targets[cutoff.target][:, : cutoff.known]
     has_begun = np.isfinite(y).any(axis=1)
-    last = task.known + task.horizon
-    other_targets = [values for name, values in panel.targets.items() if name != task.target]
-    ahead = _driver_cube(panel.ahead, y, until=last)
+    other_targets = [values for name, values in panel.targets.items() if name != cutoff.target]
+    ahead = _driver_cube(panel.ahead, y, until=cutoff.known + cutoff.horizon)
     seasons = _seasons(panel, method, y)
+    calendar = [*panel.timeline.seasons, *panel.timeline.last_year] if method.season is None else []
     closed = np.array([find_closed(*one, seasons) for one in zip(y, ahead, strict=True)])
-    history = History(
+    past = Past(
         measured=_open_steps(y, closed)[has_begun],
-        lagged=_driver_cube(other_targets + panel.lagged, y, until=task.known)[has_begun],
+        lagged=_driver_cube(other_targets + panel.lagged, y, until=cutoff.known)[has_begun],
         ahead=ahead[has_begun],
         seasons=seasons,
+        cycles=tuple(sorted({*seasons, *calendar})),
         year=panel.timeline.year,
     )
-    projection = project(history, method)
+    projection = project(past, method, control)
 
     def in_place(values: Array) -> Array:
         """What has never been negative is not forecast to be."""
-        placed = np.full((len(y), task.horizon), np.nan)
+        placed = np.full((len(y), cutoff.horizon), np.nan)
         placed[has_begun] = values
         floor = np.where((y < 0).any(axis=1, keepdims=True), -np.inf, 0)
-        return np.where(closed[:, task.known :], 0.0, np.maximum(placed, floor))
+        return np.where(closed[:, cutoff.known :], 0.0, np.maximum(placed, floor))
 
     values, low, high = map(in_place, (projection.values, projection.low, projection.high))
     return replace(projection, values=values, low=low, high=high)
@@ -186,9 +207,9 @@ def _project(panel: Panel, method: Method, task: Task, _: Control) -> Projection
 
 def _seasons(panel: Panel, method: Method, y: Array) -> tuple[int, ...]:
     """One set for all the series, from their sum."""
-    if method.fixed.season is not None:
-        return method.fixed.season
-    total = np.nansum(carried_forward(y), axis=0)
+    if method.season is not None:
+        return method.season
+    total = np.nansum(carried_both_ways(y), axis=0)
     return find_seasons(total[np.isfinite(y).any(axis=0).argmax() :], panel.timeline.seasons)
 
 
@@ -202,4 +223,4 @@ def _driver_cube(drivers: list[Array], y: Array, until: int) -> Array:
     """(series, steps, drivers) with no gaps. A driver with no value yet is left out, or is 0 in a series."""
     usable = [values[:, :until] for values in drivers if np.isfinite(values[:, : y.shape[1]]).any()]
     cube = np.stack(usable, axis=2) if usable else np.empty((len(y), until, 0))
-    return np.nan_to_num(carried_forward(cube))
+    return np.nan_to_num(carried_both_ways(cube))

@@ -1,106 +1,85 @@
 """How far off each step of a forecast may be, from how far off the back-test's were."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
-
 import numpy as np
 import scipy
 
 from bpnn.arrays import Array, known_mean
-from bpnn.studies.forecast.backtest import Backtest
-from bpnn.studies.forecast.history import Series
-from bpnn.studies.forecast.method import LARGEST_LOG, Choices, log_choices
-from bpnn.studies.forecast.seasons import TINY
+from bpnn.studies.forecast.backtest import FEWEST_STEPS, ROUNDING, Backtest, BaseForecast
+from bpnn.studies.forecast.past import LARGEST_LOG, TINY, Method, Past, run_lengths
 
-PRIOR_TRIALS = 1  # added to the independent ones, as degrees of freedom
-LEAST_GROWTH = 1e-6  # which is divided by, and is 0 where every trial was exact
-FEWEST_MISSES = 3  # a series with fewer takes the others' spread, in proportion to its size
-
-
-class Attempt(NamedTuple):
-    """The final blend for one series."""
-
-    series: Series
-    trials: Array
-    values: Array
-    unrest: Array  # at each step of the series, how large a miss to expect, on any scale
+DF = 1
+INFLATE = 0
+FLOOR = 0
+BEYOND = 1
 
 
-@dataclass(frozen=True)
-class _Scale:
-    """The power of a series in which its misses are alike at any level. 0 stands for the logarithm."""
-
-    power: float
-
-    @classmethod
-    def of(cls, attempt: Attempt, fixed: Choices) -> "_Scale":
-        y = attempt.series.y
-        is_positive = not (attempt.trials <= 0).any() and attempt.values.min() > 0
-        if y.min() < 0 or np.ptp(attempt.unrest):
-            return cls(1.0)
-        if y.min() == 0 or not is_positive:
-            return cls(0.5)
-        return cls(1 - float(np.mean(log_choices(y, fixed))))
-
-    def __call__(self, y: Array) -> Array:
-        if self.power == 1:
-            return y
-        return np.maximum(y, 0) ** self.power if self.power else np.log(y)
-
-    def back(self, z: Array) -> Array:
-        if self.power == 1:
-            return z
-        return np.maximum(z, 0) ** (1 / self.power) if self.power else np.exp(np.minimum(z, LARGEST_LOG))
-
-    def size(self, y: Array) -> float:
-        """What a miss of all of y's size would count as, if it were small."""
-        return float(self.power * abs(y).mean() ** self.power + TINY) if self.power else 1.0
-
-
-def bounds(attempts: list[Attempt], backtest: Backtest, coverage: float, fixed: Choices) -> tuple[Array, Array]:
+def bounds(past: Past, blend: BaseForecast, backtest: Backtest, method: Method) -> tuple[Array, Array]:
     """(series, horizon) lows and highs. Each series has its own spread, and all share how that grows with distance."""
-    scales = [_Scale.of(attempt, fixed) for attempt in attempts]
-    sizes = np.array([scale.size(attempt.series.y) for scale, attempt in zip(scales, attempts, strict=True)])
-    misses = np.array([_misses(attempt, scale, backtest) for scale, attempt in zip(scales, attempts, strict=True)])
-    squares = np.square(misses / sizes[:, None, None])
+    spread = np.ones(past.ahead.shape[:2]) if blend.spread is None else blend.spread
+    powers = _powers(past, blend, spread, method)
+    # What a small relative error comes to on each series' scale. It lets series of any size be pooled.
+    sizes = np.where(powers > 0, powers * known_mean(abs(past.filled), axis=1) ** powers + TINY, 1.0)
+
+    truth = backtest.at_steps(past, past.measured)
+    errors = (_raised(truth, powers) - _raised(blend.backtest, powers)) / backtest.at_steps(past, spread)
+    squares = np.square(errors / sizes[:, None, None])
     growth = _growth(squares)
-    spreads = sizes * np.sqrt(_mean_squares(squares / growth))
+    deviations = sizes * np.sqrt(_mean_squares(squares / growth))
 
-    low, high = [], []
-    for attempt, scale, spread in zip(attempts, scales, spreads, strict=True):
-        series = attempt.series
-        silence = np.isfinite(series.measured[::-1]).argmax()  # steps since its last value
-        distances = silence + np.arange(1, backtest.horizon + 1)
-        half = spread * attempt.unrest[len(series) :] * _widths(distances, growth, backtest.tested, coverage)
-        low.append(scale.back(scale(attempt.values) - half))
-        high.append(scale.back(scale(attempt.values) + half))
-    return np.array(low), np.array(high)
+    steps_since_last_value = run_lengths(np.isnan(past.measured))[:, -1:]
+    distances = steps_since_last_value + np.arange(1, past.horizon + 1)
+    widths = _widths(np.arange(1, distances.max() + 1), growth, backtest.tested, method.coverage, past.now)
+    half = deviations[:, None] * spread[:, past.now :] * widths[distances - 1]
+    middle = _raised(blend.values, powers)
+    return _lowered(middle - half, powers), _lowered(middle + half, powers)
 
 
-def _misses(attempt: Attempt, scale: _Scale, backtest: Backtest) -> Array:
-    series = attempt.series
-    truth = backtest.at_trials(series, series.measured)
-    return (scale(truth) - scale(attempt.trials)) / backtest.at_trials(series, attempt.unrest)
+def _powers(past: Past, blend: BaseForecast, spread: Array, method: Method) -> Array:
+    """The power of each series in which its errors are alike at any level: 1, 1/2, or 0 for the logarithm."""
+    lowest = np.nanmin(past.measured, axis=1)
+    reaches_zero = (lowest == 0) | (blend.backtest <= 0).any(axis=(1, 2)) | (blend.values <= 0).any(axis=1)
+    has_own_spread = np.ptp(spread, axis=1) > 0
+    powers = np.where(reaches_zero, 0.5, 1 - past.log_shares(method))
+    return np.where((lowest < 0) | has_own_spread, 1.0, powers)
+
+
+def _raised(values: Array, powers: Array) -> Array:
+    """Each series to its power."""
+    result = values.copy()
+    result[powers == 0.5] = np.sqrt(np.maximum(values[powers == 0.5], 0))
+    result[powers == 0] = np.log(values[powers == 0])
+    return result
+
+
+def _lowered(values: Array, powers: Array) -> Array:
+    """The inverse of `_raised`."""
+    result = values.copy()
+    result[powers == 0.5] = np.square(np.maximum(values[powers == 0.5], 0))
+    result[powers == 0] = np.exp(np.minimum(values[powers == 0], LARGEST_LOG))
+    return result
 
 
 def _growth(squares: Array) -> Array:
     """The mean square at each distance, against that at all. A later step is never surer."""
     relative = squares / (known_mean(squares, (1, 2))[:, None, None] + TINY)
-    return np.maximum.accumulate(np.maximum(known_mean(relative, (0, 1)), LEAST_GROWTH))
+    return np.maximum.accumulate(np.maximum(known_mean(relative, (0, 1)), np.sqrt(ROUNDING)))
 
 
 def _mean_squares(squares: Array) -> Array:
+    """Each series' own. One with too few errors takes the mean of the others."""
     own = known_mean(squares, (1, 2))
-    is_tested = np.isfinite(squares).sum(axis=(1, 2)) >= FEWEST_MISSES
+    is_tested = np.isfinite(squares).sum(axis=(1, 2)) >= FEWEST_STEPS
     return np.where(is_tested, own, own[is_tested].mean()) if is_tested.any() else own
 
 
-def _widths(distances: Array, growth: Array, tested: int, coverage: float) -> Array:
+def _widths(distances: Array, growth: Array, tested: int, coverage: float, now: int) -> Array:
     """Half an interval for a spread of 1."""
     tried = np.minimum(distances, len(growth))
-    # Beyond the trials, it grows as a random walk's would.
-    deviations = np.sqrt(growth[tried - 1] * distances / tried)
-    # Overlapping trials are few independent ones, so Student's t stands in for the normal.
+    # Beyond the back-test, it grows as a random walk's would.
+    deviations = np.sqrt(
+        growth[tried - 1] * (distances / tried) ** BEYOND * (1 + INFLATE * distances / tested) * (1 + FLOOR / tested)
+    )
+    # Overlapping forecasts are few independent ones, so Student's t stands in for the normal.
     independent = tested / tried
-    quantiles = scipy.special.stdtrit(PRIOR_TRIALS + independent, (1 + coverage) / 2)
+    quantiles = scipy.special.stdtrit(DF + independent, (1 + coverage) / 2)
     return deviations * quantiles

@@ -1,7 +1,7 @@
 """A table's targets and drivers, for each of its series, on one even grid in time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -10,18 +10,20 @@ from bpnn.arrays import Array
 from bpnn.data.frame import Frame
 from bpnn.data.schema import refuse_huge
 from bpnn.data.structure.roles import find_targets
+from bpnn.data.tables.dates import has_zone
 from bpnn.data.tables.hints import Hints
 from bpnn.data.tables.reading import TableSource, as_table
 from bpnn.data.tables.table import Table
 from bpnn.errors import BpnnError
 from bpnn.messages import Message, listed
 from bpnn.names import find_columns
-from bpnn.studies.forecast.clock import skipped_by_clocks
+from bpnn.studies.forecast.clock import skipped_by_clocks, with_times_down
 from bpnn.studies.forecast.groups import Groups
-from bpnn.studies.forecast.placement import Placement, Rows, place_rows
-from bpnn.studies.forecast.timeline import Timeline, name_gaps
-from bpnn.studies.forecast.zeros import omits_zeros, weekly_closures
+from bpnn.studies.forecast.placement import Placement, RowOptions, SourceRows, place_rows, require_enough_times
+from bpnn.studies.forecast.timeline import Timeline, Upcoming, name_gaps
+from bpnn.studies.forecast.zeros import absent_means_zero, find_ended, weekly_closures
 
+# Limits on the cost.
 MOST_COLUMNS = 50  # that act as drivers
 MOST_LEVELS = 8  # of a column of labels; rarer ones count as the commonest
 MOST_CELLS = 100_000_000  # series times steps times columns
@@ -34,6 +36,7 @@ class Panel:
     targets: dict[str, Array]
     groups: Groups
     timeline: Timeline
+    upcoming: Upcoming
     time_label: str | Message  # the column of times, or a word for them if there is not just one
     notes: list[Message]
     lagged: list[Array] = field(default_factory=list)  # drivers known only from their past
@@ -45,46 +48,80 @@ class Panel:
         return int(next(iter(self.targets.values())).shape[1])
 
     @property
-    def most_tested(self) -> int:
-        """How many of the last steps a trial may hold out."""
-        return self.now // 4
+    def horizon(self) -> int:
+        """The steps of the grid that the forecast spans."""
+        return int(self.upcoming.steps.max()) + 1 - self.now
 
 
 def make_panel(
-    table: Table,
-    target: str | Sequence[str] | None,
-    horizon: int,
-    *,
-    time: str | None,
-    group: str | Sequence[str] | None,
-    future: TableSource,
+    table: Table, target: str | Sequence[str] | None, horizon: int, options: RowOptions, future: TableSource = None
 ) -> Panel:
     """The arguments are those of `bpnn.forecast`."""
+    if not options.time and (stacked := with_times_down(table, target)) is not table:
+        table = stacked
+        target = None
     targets = _numeric_targets(table, target)
     rows = _all_rows(table, future, targets)
-    placement = place_rows(rows, targets, time, group)
+    placement = place_rows(rows, targets, options)
     can_drive = [name for name, style in table.styles.items() if style.kind in ("number", "category")]
     others = [name for name in can_drive if name not in (*targets, *placement.columns)]
     drivers = {name: _as_numbers(rows.values[name], rows.own) for name in others[:MOST_COLUMNS]}
     numbers = rows.values[[*targets, *drivers]].select(pl.selectors.float())
     refuse_huge(numbers.to_numpy(), numbers.columns)
 
-    length = placement.steps.max() + 1 + horizon
+    length = int(placement.timeline.upcoming(placement.steps.max() + 1, horizon).steps.max()) + 1
     cells = len(placement.groups) * length * (len(targets) + sum(map(len, drivers.values())))
     if cells > MOST_CELLS:
         raise BpnnError(Message("forecast.too_many_cells", count=cells, most=MOST_CELLS))
-    series = {name: _on_grid(rows.values[name].cast(pl.Float64).to_numpy(), placement, length) for name in targets}
-    now = max(np.flatnonzero(np.isfinite(y).any(axis=0))[-1] for y in series.values()) + 1
-    pasts = {name: y[:, :now] for name, y in series.items()}
-    panel = Panel(pasts, placement.groups, placement.timeline, placement.time_label, [*table.notes, *placement.notes])
-    is_shut = _fill_absent_steps(panel, has_row=np.isfinite(_on_grid(np.zeros(rows.values.height), placement, length)))
+    placement = replace(placement, notes=[*table.notes, *placement.notes])
+    values = {name: rows.values[name].cast(pl.Float64).to_numpy() for name in targets}
+    panel, is_shut = _of_targets(values, placement, length, horizon, options)
+    has_value = np.isfinite(list(panel.targets.values())).any(axis=0)
+    if (has_ended := find_ended(has_value, panel.timeline.seasons)).any():
+        placement.notes.append(Message("forecast.ended", series=listed(np.array(panel.groups.titles)[has_ended])))
+        placement = placement.only(~has_ended)
+        panel, is_shut = _of_targets(values, placement, length, horizon, options)
+
     for name in targets:
         panel.notes += _gap_notes(name, panel)
     if len(others) > MOST_COLUMNS:
         panel.notes.append(Message("forecast.too_many_columns", most=MOST_COLUMNS))
-    on_grid = {name: [_on_grid(values, placement, length) for values in parts] for name, parts in drivers.items()}
-    _add_drivers(panel, on_grid, horizon, is_shut)
+    on_grid = {name: [_on_grid(part, placement, length) for part in parts] for name, parts in drivers.items()}
+    _add_drivers(panel, on_grid, is_shut)
     return panel
+
+
+def _of_targets(
+    values: dict[str, Array], placement: Placement, length: int, horizon: int, options: RowOptions
+) -> tuple[Panel, Array]:
+    """A panel with no drivers yet, and the days on which a series is shut. Absent steps become zeros or stay gaps."""
+    adds_up = options.aggregate == "sum"
+    series = {name: _on_grid(column, placement, length, adds_up=adds_up) for name, column in values.items()}
+    measured_steps = [np.flatnonzero(np.isfinite(y).any(axis=0)) for y in series.values()]
+    require_enough_times(min(map(len, measured_steps)))
+    now = int(max(steps[-1] for steps in measured_steps)) + 1
+    targets = {name: y[:, :now] for name, y in series.items()}
+    timeline = placement.timeline
+    upcoming = timeline.upcoming(now, horizon)
+    panel = Panel(targets, placement.groups, timeline, upcoming, placement.time_label, [*placement.notes])
+
+    has_row = np.zeros((len(panel.groups), length), bool)
+    has_row[placement.series, placement.steps] = True
+    is_absent = np.logical_or.accumulate(has_row, axis=1) & ~has_row
+    is_shut = np.zeros_like(has_row)
+    if timeline.week and not options.absent:
+        is_shut = weekly_closures(has_row, now, timeline.week) & is_absent
+    for name, y in targets.items():
+        if not is_absent[:, :now].any():
+            break
+        if absent_means_zero(name, y, (is_absent & ~is_shut)[:, :now], options):
+            y[is_absent[:, :now]] = 0
+            panel.notes.append(Message("forecast.absent_zeros", name=name, count=int(is_absent[:, :now].sum())))
+        elif is_shut.any() and not (y[:, : now - now // 4] < 0).any():  # no value that is tested has a say
+            y[is_shut[:, :now]] = 0
+            shut = np.array(panel.groups.titles or [name])[is_shut.any(axis=1)]
+            panel.notes.append(Message("forecast.shut", name=name, series=listed(shut)))
+    return panel, is_shut
 
 
 def _numeric_targets(table: Table, wanted: str | Sequence[str] | None) -> list[str]:
@@ -97,7 +134,7 @@ def _numeric_targets(table: Table, wanted: str | Sequence[str] | None) -> list[s
     return targets
 
 
-def _all_rows(table: Table, future: TableSource, targets: list[str]) -> Rows:
+def _all_rows(table: Table, future: TableSource, targets: list[str]) -> SourceRows:
     """The table's rows and then the future's, without the columns that are ignored.
 
     A future that was cut from a longer table still has its targets, which a forecast must not see.
@@ -105,10 +142,21 @@ def _all_rows(table: Table, future: TableSource, targets: list[str]) -> Rows:
     frames = [table.frame]
     if future is not None:
         ahead = _under_names(as_table(future, Hints(known=table.styles)).frame, table.frame.columns)
-        frames.append(ahead.drop(targets, strict=False))
+        ahead = ahead.drop(targets, strict=False)
+        frames.append(pl.DataFrame([_in_zone_of(column, table.frame[column.name]) for column in ahead]))
     used = [name for name, style in table.styles.items() if style.kind != "ignored"]
     values = pl.concat(frames, how="diagonal_relaxed")
-    return Rows(pl.DataFrame([values[name] for name in used]), table.cells, own=table.frame.height)
+    return SourceRows(pl.DataFrame([values[name] for name in used]), table.cells, own=table.frame.height)
+
+
+def _in_zone_of(column: pl.Series, own: pl.Series) -> pl.Series:
+    """The future's times, in the zone of the table's `own`. If either has none, they stay as the clock shows them."""
+    if column.dtype != pl.Datetime:
+        return column
+    zone = getattr(own.dtype, "time_zone", None)
+    if zone and has_zone(column):
+        return column.dt.convert_time_zone(zone)
+    return column.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
 
 
 def _under_names(frame: pl.DataFrame, names: list[str]) -> pl.DataFrame:
@@ -120,34 +168,15 @@ def _under_names(frame: pl.DataFrame, names: list[str]) -> pl.DataFrame:
     return pl.DataFrame(renamed)
 
 
-def _on_grid(values: Array, placement: Placement, length: int) -> Array:
-    """Two rows on one step, as in the hour that a change of the clocks repeats, give their mean."""
+def _on_grid(values: Array, placement: Placement, length: int, *, adds_up: bool = False) -> Array:
+    """(series, steps). Rows on one step give their mean, or else their sum."""
     is_known = ~np.isnan(values[placement.rows])
     cells = (placement.series * length + placement.steps)[is_known]
     size = len(placement.groups) * length
     counts = np.bincount(cells, minlength=size)
     totals = np.bincount(cells, values[placement.rows][is_known], size)
-    return (totals / np.where(counts, counts, np.nan)).reshape(-1, length)
-
-
-def _fill_absent_steps(panel: Panel, has_row: Array) -> Array:
-    """Puts 0 where a step plainly has no row because nothing was sold. Returns the days on which a series is shut."""
-    now = panel.now
-    is_absent = np.logical_or.accumulate(has_row, axis=1) & ~has_row
-    is_shut = np.zeros_like(has_row)
-    if week := panel.timeline.week:
-        is_shut = weekly_closures(has_row, now, week) & is_absent
-    untested = slice(now - panel.most_tested)  # no value that a trial is scored on has a say
-    for name, y in panel.targets.items():
-        early = y[:, untested][np.isfinite(y[:, untested])]
-        if omits_zeros(early, absent=int(is_absent[:, untested].sum())):
-            y[is_absent[:, :now]] = 0
-            panel.notes.append(Message("forecast.absent_zeros", name=name, count=int(is_absent[:, :now].sum())))
-        elif is_shut.any() and (early >= 0).all():
-            y[is_shut[:, :now]] = 0
-            shut = np.array(panel.groups.titles or [name])[is_shut.any(axis=1)]
-            panel.notes.append(Message("forecast.shut", name=name, series=listed(shut)))
-    return is_shut
+    divisors = 1 if adds_up else counts
+    return (totals / np.where(counts, divisors, np.nan)).reshape(-1, length)
 
 
 def _gap_notes(name: str, panel: Panel) -> list[Message]:
@@ -172,12 +201,12 @@ def _as_numbers(column: pl.Series, own_rows: int) -> list[Array]:
     return [(column == level).cast(pl.Float64).to_numpy() for level in sorted(levels[1:MOST_LEVELS])]
 
 
-def _add_drivers(panel: Panel, drivers: dict[str, list[Array]], horizon: int, is_shut: Array) -> None:
+def _add_drivers(panel: Panel, drivers: dict[str, list[Array]], is_shut: Array) -> None:
     """Files each column's series under `ahead` or `lagged`, and notes which went where."""
     ahead = []
     lagged = []
     for name, series in drivers.items():
-        if series and _is_known_ahead(name, series[0], panel, horizon, is_shut):
+        if series and _is_known_ahead(name, series[0], panel, is_shut):
             ahead.append(name)
             panel.ahead += series
         else:
@@ -189,11 +218,11 @@ def _add_drivers(panel: Panel, drivers: dict[str, list[Array]], horizon: int, is
         panel.notes.append(Message("forecast.drivers_lagged", names=listed(lagged)))
 
 
-def _is_known_ahead(name: str, values: Array, panel: Panel, horizon: int, is_shut: Array) -> bool:
+def _is_known_ahead(name: str, values: Array, panel: Panel, is_shut: Array) -> bool:
     """A future that is given only in part is refused, since it could not be used."""
     if not np.isfinite(values[:, panel.now :]).any():
         return False
-    missing = (np.isnan(values) & ~is_shut)[:, : panel.now + horizon]
+    missing = (np.isnan(values) & ~is_shut)[:, : panel.now + panel.horizon]
     missing[:, : panel.now] = False
     missing[:, skipped_by_clocks(panel.timeline, np.flatnonzero(missing.any(axis=0)))] = False
     if missing.any():

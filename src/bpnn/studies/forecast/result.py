@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from bpnn.arrays import Array
+from bpnn.data.tables.dates import HOUR
 from bpnn.data.tables.header import unique_names
 from bpnn.messages import Language, Message, listed
 from bpnn.names import LANGUAGES
@@ -14,11 +15,10 @@ from bpnn.report.blocks import Block, Heading, Items, Paragraph, Tabular
 from bpnn.report.charts import BLUE, GREEN, ORANGE, VERMILION, Axis, Band, Chart, Mark, Series
 from bpnn.report.result import Result
 from bpnn.report.text import digits_for
-from bpnn.studies.forecast.clock import HOUR
+from bpnn.studies.forecast.blend import Projection
 from bpnn.studies.forecast.groups import Groups
-from bpnn.studies.forecast.projection import Projection
-from bpnn.studies.forecast.timeline import Timeline, Unit
-from bpnn.studies.forecast.trial import Scores, Trial
+from bpnn.studies.forecast.holdout import Holdout, Scores
+from bpnn.studies.forecast.timeline import Timeline, TimeUnit, Upcoming
 
 SHOWN_HORIZONS = 6  # how much of the past a chart shows
 SHOWN_STEPS = (60, 1000)  # the limits on that
@@ -42,7 +42,7 @@ class Outlook:
 
     past: Array
     future: Projection
-    trial: Trial | None = None
+    trial: Holdout | None = None
 
     @property
     def scores(self) -> Scores:
@@ -65,6 +65,7 @@ class Forecast(Result):
         outlooks: The details of each target, by its name.
         groups: The names of the series.
         timeline: The time of each step.
+        upcoming: The steps ahead.
         time_label: The name of the column of times, or a word for them if there was not just one.
         coverage: The share of true values that the intervals should hold.
         notes: What was decided about the table. `str` gives a note's text.
@@ -73,6 +74,7 @@ class Forecast(Result):
     outlooks: dict[str, Outlook]
     groups: Groups
     timeline: Timeline
+    upcoming: Upcoming
     time_label: str | Message
     coverage: float
     notes: list[Message]
@@ -95,24 +97,19 @@ class Forecast(Result):
     @property
     def times(self) -> list[str] | list[float]:
         """The time of each row: a date as ISO text, or a number."""
-        return self.timeline.labels(np.tile(self._steps, len(self.groups)))
+        return self.upcoming.times * len(self.groups)
 
     @property
     def series(self) -> list[str]:
         """The name of each row's series. Empty if the table was just one."""
-        return np.repeat(self.groups.titles, len(self._steps)).tolist()
-
-    @property
-    def _steps(self) -> Array:
-        outlook = next(iter(self.outlooks.values()))
-        return outlook.past.shape[1] + np.arange(outlook.future.values.shape[1])
+        return np.repeat(self.groups.titles, len(self.upcoming.steps)).tolist()
 
     def to_frame(self) -> pl.DataFrame:
         """Each row's series and time, and each target's `NAME_predicted`, `NAME_low` and `NAME_high`.
 
         With several series, `NAME_test_mae` is that series' error in the test.
         """
-        series = np.repeat(np.arange(len(self.groups)), len(self._steps))
+        series = np.repeat(np.arange(len(self.groups)), len(self.upcoming.steps))
         columns = [names[series] for names in self.groups.names]
         columns.append(pl.Series(str(self.time_label), self.times, strict=False))
         for name, outlook in self.outlooks.items():
@@ -156,7 +153,7 @@ class Forecast(Result):
 
     def blocks(self, say: Language) -> list[Block]:
         blocks: list[Block] = []
-        most_series = int(np.clip(SHOWN_ROWS // len(self._steps), 1, SHOWN_SERIES))
+        most_series = int(np.clip(SHOWN_ROWS // len(self.upcoming.steps), 1, SHOWN_SERIES))
         for name, outlook in self.outlooks.items():
             shown = np.sort(np.argsort(-abs(outlook.future.values).sum(axis=1), kind="stable")[:most_series]).tolist()
             blocks.append(Heading(name))
@@ -174,8 +171,8 @@ class Forecast(Result):
         future = outlook.future
         past = outlook.past[series]
         steps = np.arange(len(past))
-        shown = steps[-np.clip(SHOWN_HORIZONS * len(self._steps), *SHOWN_STEPS) :]
-        ahead = self._places(self._steps)
+        shown = steps[-np.clip(SHOWN_HORIZONS * len(self.upcoming.steps), *SHOWN_STEPS) :]
+        ahead = self._places(self.upcoming.steps)
         interval = say("forecast.interval", coverage=self.coverage)
         low, high = future.low[series], future.high[series]
         # One step is no line and no area, so it is drawn as dots and a bar.
@@ -198,20 +195,20 @@ class Forecast(Result):
     def _places(self, steps: Array) -> list[str] | list[float]:
         """On a chart's axis. Times of day come round again, so there they are hours from the first midnight."""
         timeline = self.timeline
-        if timeline.unit is Unit.TIME_OF_DAY:
+        if timeline.unit is TimeUnit.TIME_OF_DAY:
             return ((timeline.start + timeline.step * steps) / HOUR).tolist()
-        return replace(timeline, offset="").labels(steps)
+        return replace(timeline, zone=None).labels(steps)
 
     def _time_axis(self, say: Language) -> Axis:
-        if self.timeline.unit is Unit.TIME_OF_DAY:
+        if self.timeline.unit is TimeUnit.TIME_OF_DAY:
             return Axis(say("forecast.hours"))
-        return Axis(self._time_title(say), "linear" if self.timeline.unit is Unit.NUMBER else "dates")
+        return Axis(self._time_title(say), "linear" if self.timeline.unit is TimeUnit.NUMBER else "dates")
 
     def _table(self, future: Projection, shown: list[int], say: Language) -> Tabular:
         names = self.groups.names
         header = [*names.columns, self._time_title(say), say("forecast.forecast")]
         rows: list[list[object]] = [[*header, say("forecast.low", coverage=self.coverage), say("forecast.high")]]
-        times = self.timeline.labels(self._steps)
+        times = self.upcoming.times
         for series in shown:
             own_names = [str(column[series]) for column in names]
             numbers = np.column_stack([future.values[series], future.low[series], future.high[series]]).tolist()
@@ -220,7 +217,7 @@ class Forecast(Result):
         spread = max(np.ptp(future.values[shown]), FAINTEST * np.min(future.high[shown] - future.low[shown]))
         return Tabular(rows, left=1 + names.width, digits=digits_for(future.values[shown].flat, DIGITS, spread))
 
-    def _blocks_by_series(self, trial: Trial, shown: list[int], say: Language) -> list[Block]:
+    def _blocks_by_series(self, trial: Holdout, shown: list[int], say: Language) -> list[Block]:
         titles = self.groups.titles
         rows: list[list[object]] = [["", *(say(f"forecast.{rival}") for rival in trial.scores)]]
         for series in shown:
@@ -249,10 +246,10 @@ def _method_blocks(future: Projection, say: Language) -> list[Block]:
     return [Paragraph(say("forecast.blend")), Items(lines)]
 
 
-def _test_blocks(trial: Trial, say: Language) -> list[Block]:
+def _test_blocks(trial: Holdout, say: Language) -> list[Block]:
     rows: list[list[str | float]] = [["", *(say(f"score.{key}") for key in SHOWN_SCORES)]]
     for rival, scores in trial.scores.items():
         shown = (scores[key] for key in SHOWN_SCORES)
         cells = [say("list.undefined") if score is None else score for score in shown]
         rows.append([say(f"forecast.{rival}"), *cells])
-    return [Paragraph(say("forecast.tested", steps=trial.values.shape[1])), Tabular(rows)]
+    return [Paragraph(say("forecast.tested", steps=trial.values.shape[1], origins=trial.truth.shape[1])), Tabular(rows)]

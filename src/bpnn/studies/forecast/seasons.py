@@ -1,24 +1,26 @@
-"""Finding the length of a series' season, and the pattern that repeats in it."""
+"""The lengths of a series' seasons, the pattern that repeats in them, and a step's place in them."""
+
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from bpnn.arrays import Array
+from bpnn.studies.forecast.past import TINY
 
-TINY = 1e-300  # stands in for a zero that would be divided by
-
-FEWEST_CYCLES = 2.5  # that a series must span for a cycle of the calendar to count
+FEWEST_CYCLES = 2.5  # for a cycle of the calendar to be modelled: two to learn from, and a half to back-test on
 MOST_SEASONS = 2
 SEARCHED_STEPS = 5000  # the latest; the autocorrelation costs their square
-LOWEST_PEAK = 0.1  # of the autocorrelation
-BEYOND_CHANCE = 2.5  # its standard errors
+BEYOND_CHANCE = 2.5  # standard errors of an autocorrelation: one chance in a hundred
 LEAST_RISE = 0.2  # of a peak, over the lowest point before it
 NEARLY_STRONGEST = 0.9  # a season's multiples peak about as high as it does, so the first of those is taken
-CYCLES_FOR_A_SECOND = 21  # to show a longer season; three weeks of hours
+CYCLES_FOR_A_SECOND = 21  # to show a longer season: three weeks of hours
 
 MEMORY = 0.85  # what a cycle counts for in the pattern, against the one after it
-MEMORY_SHARE = 4  # but the pattern of a long series remembers at least one part in so many of it
 ONE_BAND = 24  # steps; a longer season is shrunk octave by octave, which smooths it
-OLDEST_CYCLE = 100  # earlier ones count the same, so that no weight underflows
+
+YEARS_TO_LEARN = 1.2  # a shorter past would take its trend and its accidents for the time of year
+FEWEST_STEPS_A_YEAR = 25  # a coarser year is a season like any other
 
 
 def find_seasons(y: Array, calendar: list[int]) -> tuple[int, ...]:
@@ -36,49 +38,9 @@ def find_seasons(y: Array, calendar: list[int]) -> tuple[int, ...]:
 
 
 def _strongest_period(y: Array) -> int:
-    rises = _peaks(_autocorrelation(y), lowest=max(LOWEST_PEAK, BEYOND_CHANCE / np.sqrt(len(y))))
+    rises = _peaks(_autocorrelation(y), lowest=BEYOND_CHANCE / np.sqrt(len(y)))
     enough = max(LEAST_RISE, NEARLY_STRONGEST * max(rises.values(), default=0))
     return next((lag for lag, rise in rises.items() if rise > enough), 0)
-
-
-def seasonal_pattern(y: Array, seasons: tuple[int, ...], length: int) -> Array:
-    """What the seasons add to y, for `length` steps from its start. One that y holds less than twice adds nothing."""
-    pattern = np.zeros(length)
-    for season in seasons:
-        if 2 * season <= len(y):
-            pattern += np.resize(_cycle(y - pattern[: len(y)], season), length)
-    return pattern
-
-
-def _cycle(y: Array, season: int) -> Array:
-    """Each phase's excess over the moving average. Recent cycles count most."""
-    window = np.full(season, 1 / season)
-    if season % 2 == 0:  # an even window has no middle step, so two are averaged
-        window = np.convolve(window, [0.5, 0.5])
-    margin = len(window) // 2
-    steps = np.arange(margin, len(y) - margin)
-    excess = y[steps] - np.convolve(y, window, "valid")
-    memory = max(MEMORY, 1 - MEMORY_SHARE * season / len(y))
-    weights = memory ** np.minimum(OLDEST_CYCLE, (steps[-1] - steps) / season)
-    phases = steps % season
-    cycle = np.bincount(phases, weights * excess, season) / np.bincount(phases, weights, season)
-    cycle -= cycle.mean()
-    cycles = len(steps) / season
-    if cycles < 1.5:  # too few to compare, so noise is what changes from step to step
-        return _shrunk(cycle, np.full(season // 2 + 1, np.var(np.diff(excess)) / 2 * (season > ONE_BAND)))
-    misses = np.pad(excess - cycle[phases], (0, -len(steps) % season)).reshape(-1, season)
-    scatter = np.sum(abs(np.fft.rfft(misses, norm="ortho")) ** 2, axis=0) / (cycles - 1)
-    return _shrunk(cycle, scatter * season * np.sum(weights**2) / np.sum(weights) ** 2)
-
-
-def _shrunk(cycle: Array, noise: Array) -> Array:
-    """Each band of its harmonics keeps the share of its power that is not noise (James and Stein 1961)."""
-    harmonics = np.fft.rfft(cycle, norm="ortho")
-    octaves: Array = 2 ** np.arange(1, len(harmonics).bit_length() - 1) - 1 if len(cycle) > ONE_BAND else np.arange(0)
-    for band in np.split(np.arange(1, len(harmonics)), octaves):
-        power = np.sum(abs(harmonics[band]) ** 2)
-        harmonics[band] *= max(0, 1 - noise[band].sum() / (power + TINY))
-    return np.fft.irfft(harmonics, len(cycle), norm="ortho")
 
 
 def _autocorrelation(y: Array) -> Array:
@@ -89,11 +51,86 @@ def _autocorrelation(y: Array) -> Array:
     return from_lag_zero[: len(y) // 3 + 2] / max(rest @ rest, TINY)
 
 
-def _peaks(likeness: Array, lowest: float) -> dict[int, float]:
+def _peaks(correlations: Array, lowest: float) -> dict[int, float]:
     """The lag of each peak, and how far it rises over the lowest point before it."""
     rises = {}
-    for lag in range(2, len(likeness) - 1):
-        is_peak = likeness[lag - 1] < likeness[lag] >= likeness[lag + 1]
-        if is_peak and likeness[lag] > lowest:
-            rises[lag] = likeness[lag] - likeness[1:lag].min()
+    for lag in range(2, len(correlations) - 1):
+        is_peak = correlations[lag - 1] < correlations[lag] >= correlations[lag + 1]
+        if is_peak and correlations[lag] > lowest:
+            rises[lag] = correlations[lag] - correlations[1:lag].min()
     return rises
+
+
+def seasonal_pattern(y: Array, seasons: tuple[int, ...], length: int) -> Array:
+    """What the seasons add to (series, steps) values, for `length` steps. One that they hold only once adds nothing."""
+    pattern = np.zeros((len(y), length))
+    known = y.shape[1]
+    for season in seasons:
+        if 2 * season <= known:
+            pattern += _cycle(y - pattern[:, :known], season)[:, np.arange(length) % season]
+    return pattern
+
+
+def _cycle(y: Array, season: int) -> Array:
+    """(series, season): each phase's excess over the centred moving average. Recent cycles count most."""
+    window = np.full(season, 1 / season)
+    if season % 2 == 0:  # an even window has no middle step, so two are averaged
+        window = np.convolve(window, [0.5, 0.5])
+    margin = len(window) // 2
+    steps = np.arange(margin, y.shape[1] - margin)
+    excess = y[:, steps] - np.array([np.convolve(series, window, "valid") for series in y])
+    memory = max(MEMORY, 1 - 4 * season / y.shape[1])  # a long series is remembered for a quarter of its length
+    weights = memory ** ((steps[-1] - steps) / season)
+    totals = _by_cycle(weights * excess, season).sum(axis=1) / _by_cycle(weights[None], season).sum(axis=1)
+    cycle = np.roll(totals, margin, axis=1)
+    cycle -= cycle.mean(axis=1, keepdims=True)
+    cycles = len(steps) / season
+    if cycles < 1.5:  # too few to compare, so noise is what changes from step to step
+        noise = np.diff(excess).var(axis=1, keepdims=True) / 2 * (season > ONE_BAND)
+        return _shrunk(cycle, np.repeat(noise, season // 2 + 1, axis=1))
+    residuals = _by_cycle(excess - cycle[:, steps % season], season)
+    scatter = np.sum(abs(np.fft.rfft(residuals, norm="ortho")) ** 2, axis=1) / (cycles - 1)
+    return _shrunk(cycle, scatter * season * np.sum(weights**2) / np.sum(weights) ** 2)
+
+
+def _by_cycle(values: Array, season: int) -> Array:
+    """(series, cycles, season). Zeros fill the last cycle."""
+    padded = np.pad(values, ((0, 0), (0, -values.shape[1] % season)))
+    return padded.reshape(len(values), -1, season)
+
+
+def _shrunk(cycle: Array, noise: Array) -> Array:
+    """Each band of its harmonics keeps the share of its power that is not noise (James and Stein 1961)."""
+    season = cycle.shape[1]
+    harmonics = np.fft.rfft(cycle, norm="ortho")
+    count = harmonics.shape[1]
+    octaves: Array = 2 ** np.arange(1, count.bit_length() - 1) - 1 if season > ONE_BAND else np.arange(0)
+    for band in np.split(np.arange(1, count), octaves):
+        power = np.sum(abs(harmonics[:, band]) ** 2, axis=1, keepdims=True)
+        signal = np.maximum(0, power - noise[:, band].sum(axis=1, keepdims=True))
+        harmonics[:, band] *= signal / (power + TINY)
+    return np.fft.irfft(harmonics, season, norm="ortho")
+
+
+def shows_the_year(steps: int, year: float) -> bool:
+    return year >= FEWEST_STEPS_A_YEAR and steps >= YEARS_TO_LEARN * year
+
+
+def waves(steps: Array, period: float, harmonics: int) -> list[Array]:
+    """A sine and a cosine for each harmonic that the period is long enough to hold."""
+    angles = [2 * np.pi * harmonic / period * steps for harmonic in range(1, min(harmonics, int(period // 2)) + 1)]
+    return [wave(angle) for angle in angles for wave in (np.sin, np.cos)]
+
+
+class Phases(NamedTuple):
+    places: Array
+    places_in_all: int
+
+
+def phases(steps: Array, seasons: tuple[int, ...]) -> list[Phases]:
+    """The place in each season. One that holds a shorter season counts in those, as a week counts days."""
+    result = []
+    for shorter, season in pairwise((1, *seasons)):
+        unit = shorter if season % shorter == 0 else 1
+        result.append(Phases(steps % season // unit, season // unit))
+    return result

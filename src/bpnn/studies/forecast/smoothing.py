@@ -1,6 +1,6 @@
-"""A level, a trend and a season that each follow the last miss: the simple forecast, which short series cannot beat.
+"""The simple forecasts, which short series cannot beat: exponential smoothing, and repeating the last cycle.
 
-No one set of smoothing weights is chosen. Those of a grid are averaged by the likelihood of their misses.
+No one set of smoothing weights is chosen. Those of a grid are averaged by the likelihood of their one-step errors.
 """
 
 from dataclasses import dataclass
@@ -13,25 +13,23 @@ import numpy as np
 from bpnn.arrays import Array
 from bpnn.engine.kernels.smoothing import RULE, smooth
 from bpnn.messages import Message
-from bpnn.studies.forecast.backtest import Backtest, Contribution, best_blend
-from bpnn.studies.forecast.history import Series, from_origins
-from bpnn.studies.forecast.method import LARGEST_LOG, Method, log_choices
-from bpnn.studies.forecast.seasons import TINY, seasonal_pattern
+from bpnn.studies.forecast.backtest import FEWEST_STEPS, Backtest, BaseForecast, Forecaster, best_blend
+from bpnn.studies.forecast.past import LARGEST_LOG, TINY, Method, Past, from_origins, shifted
+from bpnn.studies.forecast.seasons import seasonal_pattern
 
 # Each has the sure part of a line through the series. A steady one has it all, and a damped one a fading slope besides.
 Trend = Literal["sure_trend", "steady_trend", "damped_trend"]
 
+# The grid spans the usual range of each weight (Hyndman et al. 2008).
 ALPHAS = (0.03, 0.1, 0.2, 0.35, 0.55, 0.8, 1.0)
 BETAS = (0.02, 0.1, 0.3)
 GAMMAS = (0.1, 0.25, 0.5)
 DAMPINGS = (0.8, 0.9, 0.98)
-FIRST_STEPS = 10  # that give the starting level and slope, unless two seasons are more
-MOST_STEPS = 3000  # the latest, on which the rules are weighed
-CAUTION = 0.5  # the likelihood's power: misses are not as independent as it takes them to be
-FEWEST_CYCLES = 3
+FIRST_STEPS = 10  # that give the starting level and slope, as there, unless two seasons are more
+MOST_STEPS = 3000  # the latest, on which the grid is weighed; a limit on the cost
+LEAST_LIKELIHOOD = 1e-3  # against the best weights' 1; a limit on the cost
+TEMPERING = 0.5  # the likelihood's power
 DOUBT = 3  # squared standard errors, within which a drift is not sure at all
-LEAST_SHARE = 1e-3  # of the best rule's
-SHARPNESS = 3  # how steeply a design's share falls with its error
 
 
 @dataclass(frozen=True)
@@ -47,60 +45,63 @@ class SmoothingDesign:
         return Message("list.all", items=parts)
 
 
-def smoothings(series: Series, backtest: Backtest, method: Method) -> Contribution:
-    def fit(design: SmoothingDesign, end: int) -> Smoother:
-        return Smoother(design, series, end)
+def smoothings(past: Past, backtest: Backtest, method: Method) -> BaseForecast:
+    """A blend of the trends for each series of a block."""
 
-    logs = log_choices(series.y, method.fixed)
-    designs = [SmoothingDesign(trend, log) for trend in get_args(Trend) for log in logs]
-    trials = {design: backtest.trials(series, partial(fit, design)) for design in designs}
-    return best_blend(series, backtest, trials, fit, SHARPNESS)
+    def fit(design: SmoothingDesign, end: int) -> Smoother:
+        return Smoother(design, past, end)
+
+    designs = [SmoothingDesign(trend, log) for trend in get_args(Trend) for log in past.log_choices(method)]
+    forecasts = {design: backtest.run(past, partial(fit, design)) for design in designs}
+    return best_blend(past, backtest, forecasts, fit)
 
 
 class Smoother:
-    """A design, fitted to the steps before `end`. It smooths what the seasons' patterns leave."""
+    """A candidate, fitted to each series of a block before `end`. It smooths what the seasons' patterns leave."""
 
-    def __init__(self, design: SmoothingDesign, series: Series, end: int) -> None:
+    def __init__(self, design: SmoothingDesign, past: Past, end: int) -> None:
         self.log = design.log
-        y = np.log(series.y) if design.log else series.y
-        self.pattern = seasonal_pattern(y[:end], series.seasons, len(series.ahead))
+        y = np.log(past.filled) if design.log else past.filled
+        self.pattern = seasonal_pattern(y[:, :end], past.seasons, past.now + past.horizon)
         self.skipped = max(0, end - MOST_STEPS)
-        rest = (y - self.pattern[: len(y)])[self.skipped :]
-        self.z = np.where(np.isnan(series.measured[self.skipped :]), np.nan, rest)
+        adjusted = (y - self.pattern[:, : past.now])[:, self.skipped :]
+        self.z = np.ascontiguousarray(np.where(np.isnan(past.measured[:, self.skipped :]), np.nan, adjusted))
 
-        known = end - self.skipped
-        first_steps = max(FIRST_STEPS, 2 * min(series.seasons, default=0))
-        self.start, first_slope = _line(rest[: min(known, first_steps)])
-        seen_twice = tuple(season for season in series.seasons if 2 * season <= end)
-        rules = _grid(design.trend == "damped_trend", seen_twice).copy()
-        drift = _line(rest[:known])[1]
+        known = adjusted[:, : end - self.skipped]
+        first_steps = max(FIRST_STEPS, 2 * min(past.seasons, default=0))
+        self.starts, first_slopes = _lines(known[:, :first_steps])
+        drifts = _lines(known)[1]
         if design.trend != "steady_trend":
-            drift *= _sureness(rest[:known], series.seasons)
-        rules["drift"] = drift
-        rules["slope"] = first_slope - drift
-        self.rules = rules
-        self.shares = np.ones(len(rules))
-        self._weigh_rules(self.z[:known])
+            drifts *= _sureness(known, min(past.seasons, default=1))
+        seen_twice = tuple(season for season in past.seasons if 2 * season <= end)
+        self.scratch = np.empty(max(seen_twice, default=1))
+        self.grids = np.tile(_grid(design.trend == "damped_trend", seen_twice), (len(past), 1))
+        self.grids["drift"] = drifts[:, None]
+        self.grids["slope"] = (first_slopes - drifts)[:, None]
+        self.shares = self._shares(self.z[:, : known.shape[1]])
 
-    def _weigh_rules(self, known: Array) -> None:
-        errors = self._run(known, np.empty(0, np.int64), np.empty((0, 0))) + TINY
-        likelihoods = (errors.min() / errors) ** (CAUTION * np.isfinite(known).sum() / 2)
-        kept = likelihoods > LEAST_SHARE
-        self.rules = self.rules[kept]
-        self.shares = likelihoods[kept] / likelihoods[kept].sum()
+    def _shares(self, known: Array) -> Array:
+        """(series, grid): each set of weights' share, by its likelihood."""
+        errors = np.empty(self.grids.shape)
+        no_origins = np.empty(0, np.int64)
+        no_forecasts = np.empty((0, 0))
+        for z, start, grid, own in zip(known, self.starts, self.grids, errors, strict=True):
+            smooth[z.dtype](z, start, grid, own, no_origins, self.scratch, own, no_forecasts)
+        errors += TINY
+        counts = np.isfinite(known).sum(axis=1, keepdims=True)
+        likelihoods = (errors.min(axis=1, keepdims=True) / errors) ** (TEMPERING * counts / 2)
+        likelihoods[likelihoods < LEAST_LIKELIHOOD] = 0
+        return likelihoods / likelihoods.sum(axis=1, keepdims=True)
 
     def __call__(self, origins: Array, horizon: int) -> Array:
-        values = np.zeros((len(origins), horizon))
-        self._run(self.z, origins - self.skipped, values)
+        values = np.zeros((len(self.z), len(origins), horizon))
+        places = origins - self.skipped
+        errors = np.empty(self.grids.shape[1])
+        for z, start, grid, shares, own in zip(self.z, self.starts, self.grids, self.shares, values, strict=True):
+            kept = shares.nonzero()[0]
+            smooth[z.dtype](z, start, grid.take(kept), shares[kept], places, self.scratch, errors, own)
         values += from_origins(self.pattern, origins, horizon)
         return np.exp(np.minimum(values, LARGEST_LOG)) if self.log else values
-
-    def _run(self, z: Array, origins: Array, forecasts: Array) -> Array:
-        """Returns each rule's error."""
-        errors = np.empty(len(self.rules))
-        season = np.empty(self.rules["period"].max())
-        smooth[z.dtype](z, self.start, self.rules, self.shares, origins, season, errors, forecasts)
-        return errors
 
 
 @cache
@@ -112,19 +113,62 @@ def _grid(is_damped: bool, seasons: tuple[int, ...]) -> Array:
     return np.array(rules, RULE)
 
 
-def _sureness(y: Array, seasons: tuple[int, ...]) -> float:
-    """From 0 to 1, how surely y has kept rising or falling from one cycle to the next."""
-    season = min(seasons, default=1)
-    changes = y[season:] - y[:-season]
-    if len(changes) < FEWEST_CYCLES * season:
-        return 0.0
-    signal = changes.mean() ** 2 * len(changes) / season
-    return float(max(0, 1 - DOUBT * changes.var() / (signal + TINY)))
+def _sureness(y: Array, season: int) -> Array:
+    """From 0 to 1, how surely each series has kept rising or falling from one cycle to the next."""
+    if y.shape[1] < FEWEST_STEPS * season:
+        return np.zeros(len(y))
+    changes = y[:, season:] - y[:, :-season]
+    signal = changes.mean(axis=1) ** 2 * changes.shape[1] / season
+    return np.maximum(0, signal - DOUBT * changes.var(axis=1)) / (signal + TINY)
 
 
-def _line(y: Array) -> tuple[float, float]:
-    """The least-squares line's height one step before y begins, and its slope. Too few steps show no slope."""
-    middle = (len(y) - 1) / 2
-    steps = np.arange(len(y)) - middle
-    slope = float(steps @ y / (steps @ steps)) if len(y) > 3 else 0.0
-    return float(y.mean() - slope * (middle + 1)), slope
+def _lines(y: Array) -> tuple[Array, Array]:
+    """Each least-squares line's height one step before its series begins, and its slope. Too few steps show none."""
+    middle = (y.shape[1] - 1) / 2
+    steps = np.arange(y.shape[1]) - middle
+    slopes = (y * steps).sum(axis=1) / (steps @ steps) if len(steps) >= FEWEST_STEPS else np.zeros(len(y))
+    return y.mean(axis=1) - slopes * (middle + 1), slopes
+
+
+@dataclass(frozen=True)
+class RepeatDesign:
+    """The seasonal naive forecast. With `growth`, it adds the recent mean change from one cycle to the next."""
+
+    cycle: int
+    growth: bool
+
+    @property
+    def description(self) -> Message:
+        return Message("forecast.repeat_with_growth" if self.growth else "forecast.repeat", season=self.cycle)
+
+
+def repeats(past: Past, backtest: Backtest, _: Method) -> BaseForecast | None:
+    """Repeats the longest cycle that a block has been through. Unlike a seasonal pattern, it needs only one."""
+    cycles = [cycle for cycle in past.cycles if cycle < past.now]
+    if not cycles:
+        return None
+
+    def fit(design: RepeatDesign, _: int) -> Forecaster:
+        return partial(_repeat, design, past.filled)
+
+    longest = [cycle for cycle in cycles if 2 * cycle > max(cycles)]  # a year of days is both 364 and 365
+    designs = [RepeatDesign(cycle, growth) for cycle in longest for growth in (False, True)]
+    forecasts = {design: backtest.run(past, partial(fit, design)) for design in designs}
+    return best_blend(past, backtest, forecasts, fit)
+
+
+def seasonal_naive(y: Array, cycle: int, origins: Array, horizon: int) -> Array:
+    """(series, origins, horizon): the last `cycle` steps before each origin, repeated. NaN where y had not begun."""
+    sources = origins[:, None] - cycle + np.arange(horizon) % cycle
+    return np.where(sources >= 0, y.take(sources, axis=1, mode="clip"), np.nan)
+
+
+def _repeat(design: RepeatDesign, y: Array, origins: Array, horizon: int) -> Array:
+    cycle = design.cycle
+    values = seasonal_naive(y, cycle, origins, horizon)
+    if not design.growth:
+        return values
+    totals = np.nancumsum(y - shifted(y, cycle), axis=1)
+    counts = np.clip(origins - cycle, 1, cycle)
+    growth = (totals[:, origins - 1] - totals[:, origins - 1 - counts]) / counts
+    return values + growth[:, :, None] * (1 + np.arange(horizon) // cycle)

@@ -1,57 +1,119 @@
-"""Steps at which a series is always zero: closed days, nights, and all that follows the end of a product."""
+"""Steps at which nothing happens: those that are surely zero, those that have no row, and those after a series' end."""
 
 import numpy as np
 
-from bpnn.arrays import Array
+from bpnn.arrays import Array, known_mean
+from bpnn.errors import BpnnError
+from bpnn.messages import Message
+from bpnn.studies.forecast.past import run_lengths
+from bpnn.studies.forecast.placement import RowOptions
+from bpnn.studies.forecast.timeline import MINORITY
 
-LUCK = 0.05  # the chance that a series with scattered zeros is taken to be closed at some phase
-FEWEST_ONES = 5
-FEWEST_WEEKS = 3
-SHORTEST_RUN = 2  # cycles
-SHORTEST_END = 14  # steps of zeros after which a series is taken to have ended, unless two seasons are more
+LUCK = 0.05  # the usual level of significance
+SHORTEST_END = 14  # steps: a holiday of less than two weeks is no end
+FEWEST_CASES = 5  # the usual rule for a count to tell anything
+FAR = 5  # standard deviations. A series that keeps so far above zero does not drop to it by chance
 
 
 def find_closed(y: Array, ahead: Array, seasons: tuple[int, ...]) -> Array:
-    """Marks those steps, past and to come, for as many as `ahead` has. Its flags, such as `open`, may explain zeros."""
+    """Marks the sure zeros of one series, past and to come, for as many steps as its drivers `ahead` have."""
     closed = np.zeros(len(ahead), bool)
     if not (y == 0).any() or (y < 0).any():
         return closed
     steps = np.arange(len(ahead))
+    for flag in ahead.T:
+        if np.isin(flag, (0, 1)).all():
+            closed |= _closed_by_flag(y, flag.astype(int))
+    for season in seasons:
+        # Whole cycles of zeros tell nothing about one phase.
+        is_idle = _whole_run_lengths(y == 0) >= season
+        unexplained = np.where(closed[: len(y)] | is_idle, np.nan, y)
+        closed |= _lasting_zeros(unexplained, steps % season, shortest=2)
     shortest_end = max(SHORTEST_END, 2 * min(seasons, default=0))
-    closed |= _runs_of_zeros(y, np.zeros_like(steps), shortest_end)
-    flags = [values.astype(int) for values in ahead.T if np.isin(values, (0, 1)).all()]
-    for phases in [*(steps % season for season in seasons), *flags]:
-        closed |= _runs_of_zeros(np.where(closed[: len(y)], np.nan, y), phases, SHORTEST_RUN)
-    return closed
+    return closed | _lasting_zeros(np.where(closed[: len(y)], np.nan, y), np.zeros_like(steps), shortest_end)
 
 
-def omits_zeros(counts: Array, absent: int) -> bool:
-    """Whether so many steps have no row because there was nothing to count, as in a list of sales.
+def _closed_by_flag(y: Array, flag: Array) -> Array:
+    """The steps at which a flag, such as `open`, has a value that has always meant zero."""
+    has_been_active = np.isin(flag, flag[: len(y)][y > 0])
+    return _lasting_zeros(y, flag, shortest=2) & ~has_been_active
 
-    Then the counts come right down to 1, but never to 0.
+
+def _whole_run_lengths(marks: Array) -> Array:
+    """For each marked step, the length of the whole run of marks that it is in."""
+    return run_lengths(marks) + run_lengths(marks[::-1])[::-1] - marks
+
+
+def _lasting_zeros(y: Array, phases: Array, shortest: int) -> Array:
+    """Each phase's steps since its last value other than zero, if that run of zeros is sure to last.
+
+    It must be too long for luck. And no such run may have ended before, as a shop's winters do.
     """
-    ones = np.sum(counts == 1)
-    has_many_ones = ones >= max(FEWEST_ONES, absent / 10)
-    return bool(absent and has_many_ones and counts.min() == 1 and not (counts % 1).any())
-
-
-def weekly_closures(has_row: Array, now: int, week: int) -> Array:
-    """Marks, in (series, steps), the weekdays for which a series has never had a row in several weeks of rows."""
-    weekdays = np.arange(has_row.shape[1]) % week
-    rows = has_row[:, :now].astype(int) @ np.eye(week, dtype=int)[weekdays[:now]]
-    return ((rows == 0) & (rows.max(axis=1, keepdims=True) >= FEWEST_WEEKS))[:, weekdays]
-
-
-def _runs_of_zeros(y: Array, phases: Array, shortest: int) -> Array:
-    """Each phase's steps since its last value other than zero, if there are too many of them for luck."""
     count = phases.max() + 1
-    active = np.flatnonzero(y > 0)
+    measured = np.flatnonzero(np.isfinite(y))
+    steps = measured[np.argsort(phases[measured], kind="stable")]  # phase by phase, in the order of time
+    active = steps[y[steps] > 0]
     last_active = np.full(count, -1)
     np.maximum.at(last_active, phases[active], active)
     is_after = np.arange(len(phases)) > last_active[phases]
-    zeros = np.flatnonzero(y == 0)
-    runs = np.bincount(phases[zeros[is_after[zeros]]], minlength=count)
-    scattered = len(zeros) - runs.sum()
-    chance_of_zero = (scattered + 0.5) / (scattered + len(active) + 1)
-    is_closed = (runs >= shortest) & (count * chance_of_zero**runs < LUCK)
+    last_runs = np.bincount(phases[steps[is_after[steps]]], minlength=count)
+
+    earlier = steps[~is_after[steps]]
+    is_zero = y[earlier] == 0
+    ended_runs = np.zeros(count, int)
+    np.maximum.at(ended_runs, phases[earlier], run_lengths(is_zero))
+
+    chance_of_zero = (is_zero.sum() + 0.5) / (len(earlier) + 1)  # Jeffreys' estimate
+    chances_for_a_run = count + len(active)
+    beyond_luck = max(shortest, np.log(LUCK / chances_for_a_run) / np.log(chance_of_zero))
+    is_closed = (last_runs >= beyond_luck) & (ended_runs < beyond_luck)
     return is_after & is_closed[phases]
+
+
+def absent_means_zero(name: str, y: Array, is_absent: Array, options: RowOptions) -> bool:
+    """Whether the marked steps, which have no row, are zeros or gaps. It asks if that is unclear and matters."""
+    if options.absent_is_zero:
+        return True
+    now = y.shape[1]
+    untested = slice(now - now // 4)  # no value that is tested has a say
+    if not options.absent and _is_cut_off_at_zero(y[:, untested], absent=int(is_absent[:, untested].sum())):
+        return True
+    has_later_value = np.logical_or.accumulate(np.isfinite(y)[:, ::-1], axis=1)[:, ::-1]
+    is_skipped = is_absent & has_later_value
+    if not options.absent and not (y <= 0).any():  # a table that writes zeros does not leave them out
+        means = known_mean(y, axis=1)
+        may_drop_to_zero = np.square(means) < FAR**2 * known_mean(np.square(y - means[:, None]), axis=1)
+        matters = is_skipped.sum(axis=1) > max(MINORITY * now, FEWEST_CASES)
+        if (may_drop_to_zero & matters).any():
+            raise BpnnError(Message("forecast.zeros_or_gaps", name=name, count=int(is_skipped.sum())))
+    if not options.absent and 3 * is_absent.all(axis=0).sum() > 2 * now:
+        raise BpnnError(Message("forecast.too_uneven"))
+    return False
+
+
+def _is_cut_off_at_zero(y: Array, absent: int) -> bool:
+    """Whether y holds counts that come right down to 1 and never to 0, as a list of the days with sales does.
+
+    The ones must be the commonest count, or as many as the absent steps.
+    """
+    values, frequencies = np.unique(y[np.isfinite(y)], return_counts=True)
+    if not absent or not values.size or values[0] != 1 or (values % 1).any():
+        return False
+    return bool(frequencies[0] >= max(FEWEST_CASES, min(absent, frequencies.max())))
+
+
+def weekly_closures(has_row: Array, now: int, week: int) -> Array:
+    """Marks, in (series, steps), the weekdays on which a series has never had a row, in three weeks of rows or more."""
+    weekdays = np.arange(has_row.shape[1]) % week
+    rows = has_row[:, :now].astype(int) @ np.eye(week, dtype=int)[weekdays[:now]]
+    return ((rows == 0) & (rows.max(axis=1, keepdims=True) >= 3))[:, weekdays]
+
+
+def find_ended(has_value: Array, seasons: list[int]) -> Array:
+    """Marks the series whose values stopped long ago: for a season or more, and for longer than they ever paused."""
+    has_begun = np.logical_or.accumulate(has_value, axis=1)
+    pauses = run_lengths(has_begun & ~has_value)
+    longest_ended = np.max(pauses[:, :-1] * has_value[:, 1:], axis=1)
+    season = seasons[0] if seasons else SHORTEST_END
+    long = min(max(season, FEWEST_CASES), max(2, has_value.shape[1] // 4))
+    return (pauses[:, -1] >= long) & (pauses[:, -1] > longest_ended)

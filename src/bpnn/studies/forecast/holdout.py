@@ -1,0 +1,117 @@
+"""How the whole method did on the last steps, which it had not seen, beside the simplest forecasts."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+import scipy
+
+from bpnn.arrays import Array, known_mean
+from bpnn.fitting.scores import score_numbers
+from bpnn.studies.forecast.past import TINY, carried_forward, from_origins
+from bpnn.studies.forecast.smoothing import seasonal_naive
+from bpnn.studies.forecast.zeros import LUCK
+
+TESTED_VALUES = 24  # which give a mean absolute error to about 15%, if they are independent
+MOST_ORIGINS = 12  # a limit on the cost, since each repeats the whole job
+
+Scores = dict[str, dict[str, float | None]]  # by method and name, as in ["naive"]["mae"]
+
+
+def held_out_origins(now: int, steps: int, series: int) -> list[int]:
+    """The origins of forecasts of so many steps, laid end to end within the last quarter of the past.
+
+    Series move together, so they count as the root of their number.
+    """
+    wanted = math.ceil(TESTED_VALUES / (steps * math.sqrt(series)))
+    count = min(wanted, MOST_ORIGINS, now // 4 // steps)
+    return list(range(now - count * steps, now, steps))
+
+
+class Margin(NamedTuple):
+    """bpnn's mean absolute error in the test, beside that of the best baseline."""
+
+    outcome: Literal["better", "unclear", "no_better"]
+    baseline: str
+    error: float
+    baseline_error: float
+
+
+@dataclass
+class Holdout:
+    """The test. Each array is (series, origins, steps).
+
+    Attributes:
+        truth: The values that were held out. NaN in a gap, and where a series had not begun by the origin.
+        forecasts: Those of `bpnn` and of the baselines. `naive` repeats the last step, `seasonal_naive` the last
+            season, and `last_year` the last year, if that is a longer one.
+    """
+
+    truth: Array
+    forecasts: dict[str, Array]
+
+    @classmethod
+    def of(cls, y: Array, origins: list[int], values: Array, cycles: dict[str, int]) -> "Holdout":
+        """`values` are bpnn's forecasts of y. `cycles` are the lengths that the seasonal baselines repeat."""
+        starts = np.array(origins)
+        steps = values.shape[2]
+        known = carried_forward(y)
+        naive = seasonal_naive(known, 1, starts, steps)
+        forecasts = {"bpnn": values, "naive": naive}
+        for name, cycle in cycles.items():
+            repeated = seasonal_naive(known, cycle, starts, steps)
+            forecasts[name] = np.where(np.isnan(repeated), naive, repeated)
+        return cls(np.where(np.isnan(naive), np.nan, from_origins(y, starts, steps)), forecasts)
+
+    @property
+    def values(self) -> Array:
+        """(series, steps): bpnn's forecast of the last steps, from the latest origin."""
+        return self.forecasts["bpnn"][:, -1]
+
+    @cached_property
+    def scores(self) -> Scores:
+        """Over all the series."""
+        return self._scores(slice(None))
+
+    @cached_property
+    def by_series(self) -> list[Scores]:
+        """The scores of each series. They are empty for one with no value in the tested steps, or none before."""
+        return [self._scores(series) for series in range(len(self.truth))]
+
+    def _scores(self, series: int | slice) -> Scores:
+        truth = self.truth[series]
+        is_tested = np.isfinite(truth)
+        if not is_tested.any():
+            return {}
+        forecasts = self.forecasts.items()
+        return {name: score_numbers(truth[is_tested], own[series][is_tested]).values for name, own in forecasts}
+
+    @cached_property
+    def margin(self) -> Margin:
+        errors = {name: abs(own - self.truth).reshape(len(own), -1) for name, own in self.forecasts.items()}
+        own = errors.pop("bpnn")
+        baseline = min(errors, key=lambda name: float(known_mean(errors[name])))
+        error = float(known_mean(own))
+        baseline_error = float(known_mean(errors[baseline]))
+        if error >= baseline_error:
+            return Margin("no_better", baseline, error, baseline_error)
+        outcome: Literal["better", "unclear"] = "better" if _is_beyond_luck(errors[baseline] - own) else "unclear"
+        return Margin(outcome, baseline, error, baseline_error)
+
+
+def _is_beyond_luck(gains: Array) -> bool:
+    """Whether the mean of (series, steps) gains is above zero, by a t-test (Diebold and Mariano 1995).
+
+    Neighbouring steps gain alike, so they count as fewer, by their correlation.
+    """
+    mean = known_mean(gains)
+    centred = (gains - mean) / (np.nanmax(abs(gains)) + TINY)
+    variance = known_mean(np.square(centred))
+    correlation = np.clip(np.nansum(centred[:, 1:] * centred[:, :-1]) / (np.nansum(np.square(centred)) + TINY), 0, 1)
+    independent = np.isfinite(gains).sum() * (1 - correlation) / (1 + correlation)
+    if independent <= 1:
+        return False
+    standard_error = np.nanmax(abs(gains)) * np.sqrt(variance / (independent - 1))
+    return bool(mean > scipy.special.stdtrit(independent - 1, 1 - LUCK) * standard_error)
