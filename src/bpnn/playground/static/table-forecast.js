@@ -24,7 +24,7 @@ export class ForecastPanel {
   /** Follows the file panel. Each file has its own options. */
   update() {
     const { file, columnNames, targets } = this.#filePanel;
-    for (const menu of this.#form.querySelectorAll("select")) forms.offerColumns(menu, columnNames);
+    for (const menu of byId("forecast-options").querySelectorAll("select")) forms.offerColumns(menu, columnNames);
     forms.keepForm(this.#form, `forecast.${file.key}`);
     byId("forecast").textContent = say("table_forecast_of", { names: targets.join(", ") || "…" });
     byId("drop-future").hidden = !this.#future;
@@ -64,8 +64,15 @@ function usualFields() {
   ];
 }
 
+function wordMenu(key, words) {
+  return forms.menuField(key, [forms.automatic(), ...words.map((word) => wordOption(`table_${word}`, word))]);
+}
+
 function furtherFields() {
   return [
+    wordMenu("table_aggregate", ["sum", "mean"]),
+    wordMenu("table_every", ["day", "week", "month"]),
+    wordMenu("table_absent", ["zero", "gap"]),
     forms.textField("table_season", { placeholder: "24,168" }),
     forms.numberField("table_coverage", { placeholder: "0.9" }),
     forms.checkField("table_log"),

@@ -223,6 +223,9 @@ class _ForecastForm(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=Tr
     group: tuple[str, ...] = ()
     coverage: float | None = None
     season: str | None = None
+    aggregate: str | None = None
+    every: str | None = None
+    absent: str | None = None
     log: bool = False
 
 

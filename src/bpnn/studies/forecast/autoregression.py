@@ -28,6 +28,7 @@ LINEAR_EPOCHS = 8
 HIDDEN_EPOCHS = 40
 MOST_DRIVERS = 6  # pairs of a driver and a lag
 
+PRIOR = 0.2
 FEWEST_ROWS = 6  # to learn from
 ROWS_PER_INPUT = 10  # the usual rule for a regression
 BEYOND_CHANCE = 3  # standard errors of a correlation
@@ -149,7 +150,7 @@ def autoregressions(past: Past, backtest: Backtest, method: Method) -> BaseForec
         ranking = backtest.errors(past, list(forecasts.values()))[:, 0].argsort(kind="stable")
         finalists = [replace(designs[index], hidden=HIDDEN) for index in ranking[:FINALISTS]]
         forecasts |= {design: backtest.run(past, partial(fit, design)) for design in finalists}
-    return best_blend(past, backtest, forecasts, fit)
+    return replace(best_blend(past, backtest, forecasts, fit), prior=PRIOR)
 
 
 class Driver(NamedTuple):

@@ -48,12 +48,14 @@ class BaseForecast:
         values: (series, horizon), from now on.
         shares: Each candidate's share in each series.
         spread: (series, steps), how large an error to expect at each step, past and to come, against the usual one.
+        prior: The learner's weight before the back-test, against smoothing's 1.
     """
 
     backtest: Array
     values: Array
     shares: dict[Design, Array]
     spread: Array | None = None
+    prior: Array | float = 1.0
 
 
 class Backtest:

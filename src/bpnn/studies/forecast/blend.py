@@ -28,16 +28,14 @@ class SeriesLearner(NamedTuple):
     """A base learner that is fitted to each series apart."""
 
     forecast: Callable[[Past, Backtest, Method], BaseForecast | None]
-    prior: float = 1.0  # its weight before the back-test
     block: int = 1  # how many series it takes at a time
     most_series: float = np.inf  # beyond which it is not worth its time
 
 
-SMOOTHING = SeriesLearner(smoothings, block=BLOCK)
-AUTOREGRESSION = SeriesLearner(autoregressions, prior=0.2, most_series=20)
+AUTOREGRESSION = SeriesLearner(autoregressions, most_series=20)
 SERIES_LEARNERS = (
-    SMOOTHING,
-    SeriesLearner(repeats, prior=0.2, block=BLOCK),
+    SeriesLearner(smoothings, block=BLOCK),
+    SeriesLearner(repeats, block=BLOCK),
     AUTOREGRESSION,
     SeriesLearner(regressions, most_series=3),
 )
@@ -104,11 +102,9 @@ def _base_forecasts(
         control.advance(runs / len(learners))
 
     parts = [_for_each_series(learner, past, backtest, method, advance) for learner in learners]
-    priors = [learner.prior for learner in learners]
     if shared := shared_networks(past, backtest, method, control):
         parts.append(shared)
-        priors.append(1.0)
-    penalties = np.array([_penalties(part, parts[0], past, backtest) for part in parts]) - np.log(priors)[:, None]
+    penalties = np.array([_penalties(part, parts[0], past, backtest) for part in parts])
     if shared:  # a series that is too young for a back-test relies on what the others teach
         is_young = np.isnan(parts[0].backtest).all(axis=(1, 2))
         penalties[:-1, is_young] = np.inf
@@ -121,10 +117,12 @@ def _for_each_series(
     learner: SeriesLearner, past: Past, backtest: Backtest, method: Method, advance: Callable[[float], None]
 ) -> BaseForecast:
     """Runs the learner block by block, and gathers its forecasts."""
+    priors = np.ones(len(past))
     whole = BaseForecast(
         backtest=np.full((len(past), *backtest.steps.shape), np.nan),
         values=np.full((len(past), past.horizon), np.nan),
         shares={},
+        prior=priors,
     )
     for indices, block in past.blocks(method, learner.block):
         part = learner.forecast(block, backtest, method)
@@ -133,6 +131,7 @@ def _for_each_series(
             continue
         whole.backtest[indices] = part.backtest
         whole.values[indices] = part.values
+        priors[indices] = part.prior
         for candidate, shares in part.shares.items():
             whole.shares.setdefault(candidate, np.zeros(len(past)))[indices] = shares
         if part.spread is not None:
@@ -154,5 +153,5 @@ def _penalties(part: BaseForecast, smoothing: BaseForecast, past: Past, backtest
     compared_share = is_compared.sum(axis=(1, 2)) / np.sum(backtest.steps < past.now)
     evidence = np.sqrt(compared_share * backtest.tested / backtest.ahead) * log_ratios
     common = known_mean(np.where(compared_share > 0, evidence, np.nan))
-    penalties = POWER * (evidence + POOL * (len(past) ** 0.25 - 1) * common)
+    penalties = POWER * (evidence + POOL * (len(past) ** 0.25 - 1) * common) - np.log(part.prior)
     return np.where(np.isnan(part.values[:, 0]), np.inf, penalties)

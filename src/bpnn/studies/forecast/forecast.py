@@ -1,7 +1,7 @@
 """`bpnn.forecast`: a table in, the next steps of its targets out."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from numbers import Integral, Real
@@ -15,7 +15,7 @@ from bpnn.engine.control import Control
 from bpnn.errors import BpnnError
 from bpnn.fitting.settings import Settings
 from bpnn.messages import Message
-from bpnn.names import unknown
+from bpnn.options import check_options, declared, documenting, given_options
 from bpnn.report.result import recorded
 from bpnn.studies.forecast.blend import Projection, project
 from bpnn.studies.forecast.clock import FEWEST_TIMES
@@ -25,11 +25,9 @@ from bpnn.studies.forecast.past import Method, Past, carried_both_ways
 from bpnn.studies.forecast.placement import RowOptions
 from bpnn.studies.forecast.result import Forecast, Outlook
 from bpnn.studies.forecast.seasons import find_seasons
-from bpnn.studies.forecast.timeline import PERIODS
 from bpnn.studies.forecast.zeros import find_closed
 
-RANGES = {"horizon": (1, 10_000), "lags": (1, 1000), "hidden": (0, 100)}
-WORDS = {"aggregate": ("sum", "mean"), "every": PERIODS, "absent": ("zero", "gap")}
+LONGEST_HORIZON = 10_000
 MOST_SEASONS = 3
 
 
@@ -42,6 +40,7 @@ class Cutoff(NamedTuple):
 
 
 @recorded
+@documenting({**declared(RowOptions), **declared(Method)})
 def forecast(
     table: TableSource,
     target: str | Sequence[str] | None = None,
@@ -49,9 +48,6 @@ def forecast(
     *,
     time: str | None = None,
     group: str | Sequence[str] | None = None,
-    aggregate: str | None = None,
-    every: str | None = None,
-    absent: str | None = None,
     future: TableSource = None,
     coverage: float = 0.9,
     random_state: int = 0,
@@ -67,33 +63,26 @@ def forecast(
         horizon: How many steps ahead.
         time: The column of times, or "rows"; by default a date, or else the order of the rows.
         group: The column or columns that tell series apart; by default found from the table.
-        aggregate: "sum" or "mean", to join the rows of one step, as in a list of sales.
-        every: "day", "week" or "month", as the length of a step; by default that of the rows.
-        absent: Whether a step with no row is a "zero" or a "gap". An error asks for it if that is unclear.
         future: A table of drivers' values for the steps ahead. Rows at the end of `table` with an
             empty target do the same. Other drivers count only through their past.
         coverage: The share of true values that the intervals should hold.
         random_state: The seed.
         n_jobs: The most threads to use; by default every core.
         on_progress: Called with the share of the work that is done.
-        **options: The hints of `bpnn.read_table`, and any of the choices below.
-
-    Choices that are made for you, unless they are given:
-        season: The season's length in steps, or several as in `(24, 168)`; 0 for none.
-        log: Whether to work on logarithms.
-        lags: How many past steps a network sees. This and the next two ask for such a network alone.
-        difference: Whether it learns the change from one step to the next.
-        hidden: Its hidden units; 0 for a linear model.
+        **options: The hints of `bpnn.read_table`, and any of those below.
 
     Returns:
         The `times`, `values`, `low` and `high` of the steps ahead, and how the method did in a test.
     """
     hints = take_hints(options)
-    _check_options({"horizon": horizon, "aggregate": aggregate, "every": every, "absent": absent})
-    method = _method(options, coverage, random_state)
+    given = given_options(options, [*declared(RowOptions), *declared(Method)])
+    row_options = RowOptions(time, group, **{name: given.pop(name, None) for name in declared(RowOptions)})
+    check_options(row_options)
+    method = _method(given, coverage, random_state)
+    if not (isinstance(horizon, Integral) and 1 <= horizon <= LONGEST_HORIZON):
+        raise BpnnError(Message("forecast.bad_horizon", given=str(horizon), longest=LONGEST_HORIZON))
     if isinstance(table, list) or getattr(table, "ndim", 0) == 1:
         table = {"y": table}
-    row_options = RowOptions(time, group, aggregate, every, absent)
     panel = make_panel(as_table(table, hints), target, horizon, row_options, future)
     if (longest := max(method.season or [0])) > panel.now // 2:
         raise BpnnError(Message("forecast.season_too_long", season=longest, count=panel.now))
@@ -115,32 +104,15 @@ def forecast(
     return Forecast(outlooks, panel.groups, panel.timeline, panel.upcoming, panel.time_label, coverage, panel.notes)
 
 
-def _method(options: Mapping[str, Any], coverage: float, random_state: int) -> Method:
-    given = {name: value for name, value in options.items() if value is not None}
-    known = ["lags", "season", "log", "difference", "hidden"]
-    for name in given:
-        if name not in known:
-            raise unknown("option", name, known)
-        if name in ("log", "difference") and given[name] not in (True, False):
-            raise BpnnError(Message("forecast.not_a_switch", name=name, given=str(given[name])))
-    _check_options(given)
+def _method(given: dict[str, Any], coverage: float, random_state: int) -> Method:
     if not (isinstance(coverage, Real) and 0 < coverage < 1):
         raise BpnnError(Message("forecast.bad_coverage", given=str(coverage)))
     if "season" in given:
         given["season"] = _season_lengths(given["season"])
     seed = Settings(random_state=random_state).random_state  # which checks it
-    return Method(coverage, seed, **given)
-
-
-def _check_options(given: Mapping[str, Any]) -> None:
-    """Refuses the first count that is out of its range, or word that is unknown."""
-    for name, value in given.items():
-        if name in WORDS and value not in (None, *WORDS[name]):
-            raise unknown(Message("noun.value_of", option=name), value, WORDS[name])
-        if name in RANGES:
-            least, most = RANGES[name]
-            if not (isinstance(value, Integral) and least <= int(value) <= most):
-                raise BpnnError(Message("forecast.out_of_range", name=name, given=str(value), least=least, most=most))
+    method = Method(coverage, seed, **given)
+    check_options(method)
+    return method
 
 
 def _season_lengths(given: int | str | Sequence[int]) -> tuple[int, ...]:

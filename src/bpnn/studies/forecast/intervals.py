@@ -7,11 +7,6 @@ from bpnn.arrays import Array, known_mean
 from bpnn.studies.forecast.backtest import FEWEST_STEPS, ROUNDING, Backtest, BaseForecast
 from bpnn.studies.forecast.past import LARGEST_LOG, TINY, Method, Past, run_lengths
 
-DF = 1
-INFLATE = 0
-FLOOR = 0
-BEYOND = 1
-
 
 def bounds(past: Past, blend: BaseForecast, backtest: Backtest, method: Method) -> tuple[Array, Array]:
     """(series, horizon) lows and highs. Each series has its own spread, and all share how that grows with distance."""
@@ -28,7 +23,7 @@ def bounds(past: Past, blend: BaseForecast, backtest: Backtest, method: Method) 
 
     steps_since_last_value = run_lengths(np.isnan(past.measured))[:, -1:]
     distances = steps_since_last_value + np.arange(1, past.horizon + 1)
-    widths = _widths(np.arange(1, distances.max() + 1), growth, backtest.tested, method.coverage, past.now)
+    widths = _widths(np.arange(1, distances.max() + 1), growth, backtest.tested, method.coverage)
     half = deviations[:, None] * spread[:, past.now :] * widths[distances - 1]
     middle = _raised(blend.values, powers)
     return _lowered(middle - half, powers), _lowered(middle + half, powers)
@@ -72,14 +67,14 @@ def _mean_squares(squares: Array) -> Array:
     return np.where(is_tested, own, own[is_tested].mean()) if is_tested.any() else own
 
 
-def _widths(distances: Array, growth: Array, tested: int, coverage: float, now: int) -> Array:
-    """Half an interval for a spread of 1."""
+def _widths(distances: Array, growth: Array, tested: int, coverage: float) -> Array:
+    """Half an interval for a deviation of 1."""
     tried = np.minimum(distances, len(growth))
-    # Beyond the back-test, it grows as a random walk's would.
-    deviations = np.sqrt(
-        growth[tried - 1] * (distances / tried) ** BEYOND * (1 + INFLATE * distances / tested) * (1 + FLOOR / tested)
-    )
+    variances = growth[tried - 1] * distances / tried  # beyond the back-test, they grow as a random walk's would
+    # A short back-test shows little of a change of trend. The part of the error that builds up with distance is
+    # widened as for a random walk whose drift was estimated from the tested steps: by 1 + distance / steps.
+    built_up = 1 - growth[0] / growth[tried - 1]
+    variances *= 1 + built_up * tried / tested
     # Overlapping forecasts are few independent ones, so Student's t stands in for the normal.
     independent = tested / tried
-    quantiles = scipy.special.stdtrit(DF + independent, (1 + coverage) / 2)
-    return deviations * quantiles
+    return np.sqrt(variances) * scipy.special.stdtrit(independent, (1 + coverage) / 2)

@@ -9,23 +9,30 @@ import numpy as np
 from bpnn.arrays import Array, known_mean
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
+from bpnn.options import NumberRange, Section
 
 TINY = 1e-300  # stands in for a zero that would be divided by
 LARGEST_LOG = 300  # whose exponential can still be squared
 CLEAR_GAIN = 15  # in log-likelihood. It only saves time: a smaller gain leaves logarithms to the back-test
 
+_CHOSEN = Section("Otherwise chosen by a back-test")
+
 
 @dataclass(frozen=True)
 class Method:
-    """The options of `bpnn.forecast` that say how to forecast. None leaves a choice to the back-test."""
+    """The options of `bpnn.forecast` that say how to forecast."""
 
     coverage: float
     seed: int
-    lags: int | None = None
-    season: tuple[int, ...] | None = None
-    log: bool | None = None
-    difference: bool | None = None
-    hidden: int | None = None
+    season: tuple[int, ...] | None = _CHOSEN.option(
+        None, "The season's length in steps, or several as in 24,168; 0 for none.", kind=str
+    )
+    log: bool | None = _CHOSEN.option(None, "Work on logarithms.")
+    lags: int | None = _CHOSEN.option(
+        None, "How many past steps a network sees. This and the next two ask for it alone.", NumberRange(1, 1001)
+    )
+    difference: bool | None = _CHOSEN.option(None, "Learn the change from one step to the next.")
+    hidden: int | None = _CHOSEN.option(None, "Hidden units; 0 for a linear model.", NumberRange(0, 101))
 
     @property
     def wants_autoregression(self) -> bool:

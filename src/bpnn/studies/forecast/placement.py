@@ -11,9 +11,13 @@ from bpnn.arrays import Array
 from bpnn.errors import BpnnError
 from bpnn.messages import Message, listed
 from bpnn.names import find_columns
+from bpnn.options import Section
 from bpnn.studies.forecast.clock import FEWEST_TIMES, Clock, find_clock, means_rows, past_midnight
 from bpnn.studies.forecast.groups import Groups, find_clashes, find_group_columns, find_undated_group, number_series
 from bpnn.studies.forecast.timeline import MINORITY, Timeline, TimeUnit, arrange, arrange_by_period, period_bounds
+
+
+_STEPS = Section("Making steps from rows")
 
 
 @dataclass(frozen=True)
@@ -22,9 +26,15 @@ class RowOptions:
 
     time: str | None = None
     group: str | Sequence[str] | None = None
-    aggregate: str | None = None
-    every: str | None = None
-    absent: str | None = None
+    aggregate: str | None = _STEPS.option(
+        None, "sum or mean: join the rows of one step, as in a list of sales.", choices=("sum", "mean")
+    )
+    every: str | None = _STEPS.option(
+        None, "day, week or month: the length of a step. By default that of the rows.", choices=("day", "week", "month")
+    )
+    absent: str | None = _STEPS.option(
+        None, "zero or gap: what a step with no row is. You are asked if that is unclear.", choices=("zero", "gap")
+    )
 
     @property
     def absent_is_zero(self) -> bool:

@@ -13,21 +13,19 @@ from bpnn.messages import Language, Message, listed
 from bpnn.names import LANGUAGES
 from bpnn.report.blocks import Block, Heading, Items, Paragraph, Tabular
 from bpnn.report.charts import BLUE, GREEN, ORANGE, VERMILION, Axis, Band, Chart, Mark, Series
+from bpnn.report.formats import as_text
 from bpnn.report.result import Result
-from bpnn.report.text import digits_for
+from bpnn.report.text import digits_for, figure, figures
 from bpnn.studies.forecast.blend import Projection
 from bpnn.studies.forecast.groups import Groups
 from bpnn.studies.forecast.holdout import Holdout, Scores
 from bpnn.studies.forecast.timeline import Timeline, TimeUnit, Upcoming
 
-SHOWN_HORIZONS = 6  # how much of the past a chart shows
-SHOWN_STEPS = (60, 1000)  # the limits on that
-SHOWN_SCORES = ("rmse", "mae", "mape")
+# Limits on what is shown.
 SHOWN_SERIES = 12  # the largest, in charts and in the table of steps
 SHOWN_ROWS = 500  # of that table, unless one series has more
+SUMMARY_ROWS = 24  # likewise, in a summary
 SHOWN_DESIGNS = 6  # the others are summed up
-DIGITS = 5
-FAINTEST = 0.1
 
 
 @dataclass
@@ -46,8 +44,13 @@ class Outlook:
 
     @property
     def scores(self) -> Scores:
-        """The test's `rmse`, `mae`, `mape` and so on, for `bpnn`, `naive` and `seasonal_naive`."""
+        """The test's `rmse`, `mae`, `mape` and so on, for `bpnn`, `naive`, `seasonal_naive` and `last_year`."""
         return self.trial.scores if self.trial else {}
+
+    @property
+    def verdict(self) -> str:
+        """Against the best baseline in the test: `better`, `unclear`, `no_better`, or else `untested`."""
+        return self.trial.margin.outcome if self.trial and self.scores else "untested"
 
     def scores_of(self, series: int) -> Scores:
         return self.trial.by_series[series] if self.trial else {}
@@ -133,6 +136,7 @@ class Forecast(Result):
             "high": self.high.tolist(),
             "coverage": self.coverage,
             "scores": {name: outlook.scores for name, outlook in outlooks},
+            "verdict": {name: outlook.verdict for name, outlook in outlooks},
             "method": {name: _shares_by_name(outlook.future) for name, outlook in outlooks},
             "notes": [say.show(note) for note in self.notes],
         }
@@ -156,7 +160,7 @@ class Forecast(Result):
         most_series = int(np.clip(SHOWN_ROWS // len(self.upcoming.steps), 1, SHOWN_SERIES))
         for name, outlook in self.outlooks.items():
             shown = np.sort(np.argsort(-abs(outlook.future.values).sum(axis=1), kind="stable")[:most_series]).tolist()
-            blocks.append(Heading(name))
+            blocks += [Heading(name), _verdict_block(outlook, say)]
             if len(shown) < len(self.groups):
                 blocks.append(Paragraph(say("forecast.largest", shown=len(shown), count=len(self.groups))))
             blocks += [self._chart(name, outlook, series, say) for series in shown]
@@ -167,11 +171,27 @@ class Forecast(Result):
                     blocks += self._blocks_by_series(outlook.trial, shown, say)
         return blocks
 
+    def summary(self, lang: str = "en") -> str:
+        """As `to_text`, but a forecast of many rows is summed up in a line."""
+        if len(self.times) <= SUMMARY_ROWS:
+            return self.to_text(lang)
+        say = LANGUAGES[lang]
+        first, last = self.upcoming.times[0], self.upcoming.times[-1]
+        blocks: list[Block] = []
+        for name, outlook in self.outlooks.items():
+            values = outlook.future.values
+            mean, lowest, highest = figures([float(values.mean()), float(values.min()), float(values.max())])
+            facts = {"first": first, "last": last, "mean": mean, "lowest": lowest, "highest": highest}
+            blocks += [Heading(name), _verdict_block(outlook, say), Paragraph(say("forecast.summary", count=values.size, **facts))]
+            if outlook.trial and outlook.scores:
+                blocks += _test_blocks(outlook.trial, say)
+        return as_text(blocks)
+
     def _chart(self, name: str, outlook: Outlook, series: int, say: Language) -> Chart:
         future = outlook.future
         past = outlook.past[series]
         steps = np.arange(len(past))
-        shown = steps[-np.clip(SHOWN_HORIZONS * len(self.upcoming.steps), *SHOWN_STEPS) :]
+        shown = steps[-np.clip(6 * len(self.upcoming.steps), 60, 1000) :]  # six horizons, within reason
         ahead = self._places(self.upcoming.steps)
         interval = say("forecast.interval", coverage=self.coverage)
         low, high = future.low[series], future.high[series]
@@ -214,12 +234,12 @@ class Forecast(Result):
             numbers = np.column_stack([future.values[series], future.low[series], future.high[series]]).tolist()
             rows += [[*own_names, str(time), *step] for time, step in zip(times, numbers, strict=True)]
         # Steps are told apart, unless they differ by next to nothing beside their intervals.
-        spread = max(np.ptp(future.values[shown]), FAINTEST * np.min(future.high[shown] - future.low[shown]))
-        return Tabular(rows, left=1 + names.width, digits=digits_for(future.values[shown].flat, DIGITS, spread))
+        spread = max(np.ptp(future.values[shown]), np.min(future.high[shown] - future.low[shown]) / 10)
+        return Tabular(rows, left=1 + names.width, digits=digits_for(future.values[shown].flat, 5, spread))
 
     def _blocks_by_series(self, trial: Holdout, shown: list[int], say: Language) -> list[Block]:
         titles = self.groups.titles
-        rows: list[list[object]] = [["", *(say(f"forecast.{rival}") for rival in trial.scores)]]
+        rows: list[list[object]] = [["", *(say(f"forecast.{name}") for name in trial.scores)]]
         for series in shown:
             if scores := trial.by_series[series]:
                 rows.append([titles[series], *(own["mae"] for own in scores.values())])
@@ -232,6 +252,16 @@ class Forecast(Result):
 def _side_by_side(targets: list[Array]) -> Array:
     matrix = np.column_stack([values.ravel() for values in targets])
     return matrix[:, 0] if len(targets) == 1 else matrix
+
+
+def _verdict_block(outlook: Outlook, say: Language) -> Paragraph:
+    """Whether the forecast beat the best baseline in the test."""
+    if not (outlook.trial and outlook.scores):
+        return Paragraph(say("forecast.untested"), "warning")
+    outcome, baseline, error, baseline_error = outlook.trial.margin
+    errors = {"error": figure(error, 3), "baseline_error": figure(baseline_error, 3)}
+    text = say(f"forecast.{outcome}", baseline=say(f"forecast.{baseline}"), **errors)
+    return Paragraph(text, "good" if outcome == "better" else "fair")
 
 
 def _shares_by_name(future: Projection) -> dict[str, float]:
@@ -247,9 +277,10 @@ def _method_blocks(future: Projection, say: Language) -> list[Block]:
 
 
 def _test_blocks(trial: Holdout, say: Language) -> list[Block]:
-    rows: list[list[str | float]] = [["", *(say(f"score.{key}") for key in SHOWN_SCORES)]]
-    for rival, scores in trial.scores.items():
-        shown = (scores[key] for key in SHOWN_SCORES)
+    keys = ("rmse", "mae", "mape")
+    rows: list[list[str | float]] = [["", *(say(f"score.{key}") for key in keys)]]
+    for name, scores in trial.scores.items():
+        shown = (scores[key] for key in keys)
         cells = [say("list.undefined") if score is None else score for score in shown]
-        rows.append([say(f"forecast.{rival}"), *cells])
+        rows.append([say(f"forecast.{name}"), *cells])
     return [Paragraph(say("forecast.tested", steps=trial.values.shape[1], origins=trial.truth.shape[1])), Tabular(rows)]

@@ -16,7 +16,6 @@ LEAST_RISE = 0.2  # of a peak, over the lowest point before it
 NEARLY_STRONGEST = 0.9  # a season's multiples peak about as high as it does, so the first of those is taken
 CYCLES_FOR_A_SECOND = 21  # to show a longer season: three weeks of hours
 
-MEMORY = 0.85  # what a cycle counts for in the pattern, against the one after it
 ONE_BAND = 24  # steps; a longer season is shrunk octave by octave, which smooths it
 
 YEARS_TO_LEARN = 1.2  # a shorter past would take its trend and its accidents for the time of year
@@ -72,17 +71,15 @@ def seasonal_pattern(y: Array, seasons: tuple[int, ...], length: int) -> Array:
 
 
 def _cycle(y: Array, season: int) -> Array:
-    """(series, season): each phase's excess over the centred moving average. Recent cycles count most."""
+    """(series, season): each phase's excess over the centred moving average."""
     window = np.full(season, 1 / season)
     if season % 2 == 0:  # an even window has no middle step, so two are averaged
         window = np.convolve(window, [0.5, 0.5])
     margin = len(window) // 2
     steps = np.arange(margin, y.shape[1] - margin)
     excess = y[:, steps] - np.array([np.convolve(series, window, "valid") for series in y])
-    memory = max(MEMORY, 1 - 4 * season / y.shape[1])  # a long series is remembered for a quarter of its length
-    weights = memory ** ((steps[-1] - steps) / season)
-    totals = _by_cycle(weights * excess, season).sum(axis=1) / _by_cycle(weights[None], season).sum(axis=1)
-    cycle = np.roll(totals, margin, axis=1)
+    means = _by_cycle(excess, season).sum(axis=1) / np.bincount((steps - margin) % season)
+    cycle = np.roll(means, margin, axis=1)
     cycle -= cycle.mean(axis=1, keepdims=True)
     cycles = len(steps) / season
     if cycles < 1.5:  # too few to compare, so noise is what changes from step to step
@@ -90,7 +87,7 @@ def _cycle(y: Array, season: int) -> Array:
         return _shrunk(cycle, np.repeat(noise, season // 2 + 1, axis=1))
     residuals = _by_cycle(excess - cycle[:, steps % season], season)
     scatter = np.sum(abs(np.fft.rfft(residuals, norm="ortho")) ** 2, axis=1) / (cycles - 1)
-    return _shrunk(cycle, scatter * season * np.sum(weights**2) / np.sum(weights) ** 2)
+    return _shrunk(cycle, scatter / cycles)
 
 
 def _by_cycle(values: Array, season: int) -> Array:

@@ -3,7 +3,7 @@
 No one set of smoothing weights is chosen. Those of a grid are averaged by the likelihood of their one-step errors.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import product
 from typing import Literal, get_args
@@ -28,8 +28,8 @@ DAMPINGS = (0.8, 0.9, 0.98)
 FIRST_STEPS = 10  # that give the starting level and slope, as there, unless two seasons are more
 MOST_STEPS = 3000  # the latest, on which the grid is weighed; a limit on the cost
 LEAST_LIKELIHOOD = 1e-3  # against the best weights' 1; a limit on the cost
-TEMPERING = 0.5  # the likelihood's power
 DOUBT = 3  # squared standard errors, within which a drift is not sure at all
+REPEAT_PRIOR = 0.05  # where a pattern does the same with less noise
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Smoother:
             smooth[z.dtype](z, start, grid, own, no_origins, self.scratch, own, no_forecasts)
         errors += TINY
         counts = np.isfinite(known).sum(axis=1, keepdims=True)
-        likelihoods = (errors.min(axis=1, keepdims=True) / errors) ** (TEMPERING * counts / 2)
+        likelihoods = (errors.min(axis=1, keepdims=True) / errors) ** (counts / 2)
         likelihoods[likelihoods < LEAST_LIKELIHOOD] = 0
         return likelihoods / likelihoods.sum(axis=1, keepdims=True)
 
@@ -154,7 +154,8 @@ def repeats(past: Past, backtest: Backtest, _: Method) -> BaseForecast | None:
     longest = [cycle for cycle in cycles if 2 * cycle > max(cycles)]  # a year of days is both 364 and 365
     designs = [RepeatDesign(cycle, growth) for cycle in longest for growth in (False, True)]
     forecasts = {design: backtest.run(past, partial(fit, design)) for design in designs}
-    return best_blend(past, backtest, forecasts, fit)
+    has_pattern = max(cycles) in past.seasons and 2 * max(cycles) <= backtest.first_end(past)
+    return replace(best_blend(past, backtest, forecasts, fit), prior=REPEAT_PRIOR if has_pattern else 1.0)
 
 
 def seasonal_naive(y: Array, cycle: int, origins: Array, horizon: int) -> Array:

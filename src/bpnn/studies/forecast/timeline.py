@@ -20,7 +20,6 @@ SECOND_DECIMALS = 6  # as fine as a count of days since 1970 can tell
 TWO_WORKING_WEEKS = 10  # rows; only a longer series can show that it skips some days of the week
 MINORITY = 0.1  # the share of rows or steps that may be out of line without changing how a table is read
 LONGEST_GRID = 10**8  # steps; a limit on memory
-PERIODS = ("day", "week", "month")
 
 
 class TimeUnit(Enum):
