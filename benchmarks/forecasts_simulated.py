@@ -1,4 +1,4 @@
-"""Forecasts of simulated hourly load with known drivers, and of many shops: forecasts_simulated.py load|shops [SEED]"""
+"""Forecasts of simulated series: forecasts_simulated.py load|shops|monthly|yearly [SEED]"""
 
 import sys
 import time
@@ -15,6 +15,9 @@ SHOPS = 1000
 SHOPS_ALONE = 30  # that are also forecast one by one
 SALES_DAYS = 730
 SALES_HORIZON = 14
+PRODUCTS = 10_000
+MONTHS = 60
+YEARLY_SERIES = 100
 
 
 def draw_load(rng, days):
@@ -77,6 +80,38 @@ def shops(rng):
         print(f"{name}: the MAE is {error:.3f} of a shop's mean")
 
 
+def draw_months(rng, count):
+    """Each product has a level that wanders, a growth and a season of its own. The last year is the test."""
+    months = np.arange(MONTHS + 12)
+    season = rng.uniform(0, 0.3, (count, 1)) * np.sin(np.pi / 6 * months + rng.uniform(0, 2 * np.pi, (count, 1)))
+    changes = rng.normal(rng.normal(0, 0.005, (count, 1)), 0.02, season.shape)
+    return np.exp(rng.normal(5, 1, (count, 1)) + changes.cumsum(axis=1) + season + rng.normal(0, 0.05, season.shape))
+
+
+def monthly(rng):
+    past, truth = np.split(draw_months(rng, PRODUCTS), [MONTHS], axis=1)
+    dates = pd.date_range("2020-01-01", periods=MONTHS, freq="MS")
+    table = pd.DataFrame({"product": np.repeat(range(PRODUCTS), MONTHS), "month": np.tile(dates, PRODUCTS)})
+    start = time.perf_counter()
+    cpu_start = time.process_time()
+    result = bpnn.forecast(table.assign(sales=past.ravel()))
+    print(f"{PRODUCTS:,} series took {time.perf_counter() - start:.0f} s, and {time.process_time() - cpu_start:.0f} s of CPU")
+    print(f"The MAPE is {np.mean(abs(result.values / truth.ravel() - 1)):.1%}")
+    print(f"90% intervals cover {np.mean((result.low <= truth.ravel()) & (truth.ravel() <= result.high)):.0%}")
+
+
+def yearly(rng):
+    """Six years ahead of 12 to 40, by how far the slope wanders in a year. The level wanders by 2."""
+    for wandering in (0, 0.5):
+        covered = []
+        for years in rng.integers(12, 41, YEARLY_SERIES):
+            slope = 2 + rng.normal(0, wandering, years + 6).cumsum()
+            past, truth = np.split(200 + rng.normal(slope, 2).cumsum(), [years])
+            result = bpnn.forecast({"year": 1980 + np.arange(years), "y": past}, horizon=6)
+            covered.append((result.low <= truth) & (truth <= result.high))
+        print(f"With a slope that wanders by {wandering}, 90% intervals cover {np.mean(covered):.0%}")
+
+
 if __name__ == "__main__":
     part, *seed = sys.argv[1:]
-    {"load": load, "shops": shops}[part](np.random.default_rng(int(*seed)))
+    {"load": load, "shops": shops, "monthly": monthly, "yearly": yearly}[part](np.random.default_rng(int(*seed)))

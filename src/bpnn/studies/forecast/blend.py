@@ -74,9 +74,11 @@ def project(past: Past, method: Method, control: Control) -> Projection:
     else:
         parts, shares = _base_forecasts(past, backtest, method, control)
 
+    # Where a learner could not be back-tested, it is taken to err as smoothing did.
+    backtests = [np.where(np.isnan(part.backtest), parts[0].backtest, part.backtest) for part in parts]
     spreads = [np.ones(past.ahead.shape[:2]) if part.spread is None else part.spread for part in parts]
     blend = BaseForecast(
-        backtest=weighted_sum(shares, [part.backtest for part in parts]),
+        backtest=weighted_sum(shares, backtests),
         values=weighted_sum(shares, [part.values for part in parts]),
         shares={},
         spread=weighted_sum(shares, spreads),

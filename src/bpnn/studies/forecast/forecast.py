@@ -155,7 +155,9 @@ def _project(panel: Panel, method: Method, cutoff: Cutoff, control: Control) -> 
     ahead = _driver_cube(panel.ahead, y, until=cutoff.known + cutoff.horizon)
     seasons = _seasons(panel, method, y)
     calendar = [*panel.timeline.seasons, *panel.timeline.last_year] if method.season is None else []
-    closed = np.array([find_closed(*one, seasons) for one in zip(y, ahead, strict=True)])
+    # The day or the week on which a season of the year opens may move, so a zero there is never sure.
+    strict_seasons = tuple(season for season in seasons if not 0 < panel.timeline.year < 2 * season)
+    closed = np.array([find_closed(*one, strict_seasons) for one in zip(y, ahead, strict=True)])
     past = Past(
         measured=_open_steps(y, closed)[has_begun],
         lagged=_driver_cube(other_targets + panel.lagged, y, until=cutoff.known)[has_begun],

@@ -19,7 +19,14 @@ def bounds(past: Past, blend: BaseForecast, backtest: Backtest, method: Method) 
     errors = (_raised(truth, powers) - _raised(blend.backtest, powers)) / backtest.at_steps(past, spread)
     squares = np.square(errors / sizes[:, None, None])
     growth = _growth(squares)
-    deviations = sizes * np.sqrt(_mean_squares(squares / growth))
+    mean_squares = known_mean(squares / growth, axis=(1, 2))
+
+    # A series with too few tested values, or only zeros, borrows from the others, or else goes by its own changes.
+    tested = past.measured[:, -backtest.tested :]
+    is_tested = (np.sum(abs(tested) > 0, axis=1) >= FEWEST_STEPS) & np.isfinite(squares).any(axis=(1, 2))
+    changes = np.diff(_raised(past.filled, powers), axis=1) / sizes[:, None]
+    stand_in = mean_squares[is_tested].mean() if is_tested.any() else known_mean(np.square(changes), axis=1)
+    deviations = sizes * np.sqrt(np.where(is_tested, mean_squares, np.maximum(mean_squares, stand_in)))
 
     steps_since_last_value = run_lengths(np.isnan(past.measured))[:, -1:]
     distances = steps_since_last_value + np.arange(1, past.horizon + 1)
@@ -57,14 +64,8 @@ def _lowered(values: Array, powers: Array) -> Array:
 def _growth(squares: Array) -> Array:
     """The mean square at each distance, against that at all. A later step is never surer."""
     relative = squares / (known_mean(squares, (1, 2))[:, None, None] + TINY)
-    return np.maximum.accumulate(np.maximum(known_mean(relative, (0, 1)), np.sqrt(ROUNDING)))
-
-
-def _mean_squares(squares: Array) -> Array:
-    """Each series' own. One with too few errors takes the mean of the others."""
-    own = known_mean(squares, (1, 2))
-    is_tested = np.isfinite(squares).sum(axis=(1, 2)) >= FEWEST_STEPS
-    return np.where(is_tested, own, own[is_tested].mean()) if is_tested.any() else own
+    growth = np.maximum.accumulate(np.maximum(known_mean(relative, (0, 1)), np.sqrt(ROUNDING)))
+    return growth / growth.mean()
 
 
 def _widths(distances: Array, growth: Array, tested: int, coverage: float) -> Array:

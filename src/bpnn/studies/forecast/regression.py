@@ -98,7 +98,7 @@ def _learn(past: Past, method: Method, end: int, has_memory: bool) -> _Fitted:
 def _inputs(past: Past, end: int) -> list[Array]:
     steps = np.arange(past.now + past.horizon, dtype=np.float64)
     columns = [*past.ahead[0].T, *(season.places for season in phases(steps + past.start, past.seasons))]
-    for season in past.seasons:
+    for season in past.seasons[:1]:  # a week of hours needs only its weekday. Its waves blur what a holiday does
         columns += waves(steps, season, harmonics=1)
     if shows_the_year(end, past.year):
         columns += waves(steps, past.year, harmonics=1)

@@ -154,7 +154,7 @@ def repeats(past: Past, backtest: Backtest, _: Method) -> BaseForecast | None:
     longest = [cycle for cycle in cycles if 2 * cycle > max(cycles)]  # a year of days is both 364 and 365
     designs = [RepeatDesign(cycle, growth) for cycle in longest for growth in (False, True)]
     forecasts = {design: backtest.run(past, partial(fit, design)) for design in designs}
-    has_pattern = max(cycles) in past.seasons and 2 * max(cycles) <= backtest.first_end(past)
+    has_pattern = any(2 * season <= backtest.first_end(past) for season in past.seasons)
     return replace(best_blend(past, backtest, forecasts, fit), prior=REPEAT_PRIOR if has_pattern else 1.0)
 
 
