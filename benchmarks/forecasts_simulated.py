@@ -95,7 +95,8 @@ def monthly(rng):
     start = time.perf_counter()
     cpu_start = time.process_time()
     result = bpnn.forecast(table.assign(sales=past.ravel()))
-    print(f"{PRODUCTS:,} series took {time.perf_counter() - start:.0f} s, and {time.process_time() - cpu_start:.0f} s of CPU")
+    cpu_seconds = time.process_time() - cpu_start
+    print(f"{PRODUCTS:,} series took {time.perf_counter() - start:.0f} s, and {cpu_seconds:.0f} s of CPU")
     print(f"The MAPE is {np.mean(abs(result.values / truth.ravel() - 1)):.1%}")
     print(f"90% intervals cover {np.mean((result.low <= truth.ravel()) & (truth.ravel() <= result.high)):.0%}")
 

@@ -28,7 +28,8 @@ def command(
     target: Targets = None,
     horizon: Annotated[int, typer.Option(help="How many steps ahead.")] = 12,
     time: Annotated[
-        str | None, typer.Option(metavar="COL", help="The column of times, or rows. Default: a date, or the rows' order.")
+        str | None,
+        typer.Option(metavar="COL", help="The column of times, or rows. Default: a date, or else rows."),
     ] = None,
     group: Annotated[
         list[str] | None,

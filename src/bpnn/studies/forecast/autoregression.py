@@ -28,7 +28,7 @@ LINEAR_EPOCHS = 8
 HIDDEN_EPOCHS = 40
 MOST_DRIVERS = 6  # pairs of a driver and a lag
 
-PRIOR = 0.2
+PRIOR = 0.2  # on the competition series, 1 gives a geometric mean error 2% higher
 FEWEST_ROWS = 6  # to learn from
 ROWS_PER_INPUT = 10  # the usual rule for a regression
 BEYOND_CHANCE = 3  # standard errors of a correlation
@@ -170,7 +170,7 @@ class Autoregression:
         level = y − base, where the base is the seasonal pattern and the trend
         z = (the level's changes − center) / scale
 
-    `line` is a linear network that predicts z from earlier steps. `members` have hidden units, and learn its residuals.
+    `line` is a linear network that predicts z from earlier steps. `members`, with hidden units, learn its residuals.
     """
 
     def __init__(self, design: LagDesign, past: Past, end: int, seed: int) -> None:

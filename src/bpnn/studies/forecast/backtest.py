@@ -18,10 +18,12 @@ REFITS = 3  # fits of each candidate; one serves a run of origins
 MOST_REFITTED = 3000  # steps in all the series; more get one fit
 LONGEST = 200  # steps ahead
 
-FEWEST_STEPS = 4  # to learn from, and to test on
-TESTED_HORIZONS = 6
+FEWEST_STEPS = 4  # to learn from, and to test on: a line and two degrees of freedom
+TESTED_HORIZONS = 6  # a limit on how old the tested steps of a long past are, unless the next is more
 TESTED_STEPS = 365  # so that days are tested at every time of the year
-SHARPNESS = 3  # the power of its error by which a candidate's share falls
+SHARPNESS = (
+    3  # the power of its error by which a candidate's share falls. Equal shares cost 1% on the competition series
+)
 LEAST_SHARE = 0.02  # against the best one's 1. A lesser candidate is not worth its last fit
 ROUNDING = 1e-12  # a spread below this share of a series' size is no spread
 
@@ -113,8 +115,6 @@ class Backtest:
 def _tested_steps(past: Past) -> int:
     """The last two fifths, or less of a long past. Two of each season are left to learn from, if that can be."""
     wanted = min(past.now - past.now * 3 // 5, max(TESTED_HORIZONS * past.horizon, TESTED_STEPS, past.now // 8))
-    if len(past) > 1:  # many series soon give errors enough, and the latest tell most
-        wanted = min(wanted, max(TESTED_HORIZONS * past.horizon // 2, ORIGINS_IN_ALL // len(past), 60))
     after_two_seasons = past.now - 2 * max(past.seasons, default=0) - 2
     return max(1, min(wanted, max(after_two_seasons, FEWEST_STEPS)))
 

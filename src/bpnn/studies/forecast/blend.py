@@ -20,8 +20,7 @@ from bpnn.studies.forecast.shared import shared_networks
 from bpnn.studies.forecast.smoothing import repeats, smoothings
 
 BLOCK = 500  # series that are smoothed at a time; a limit on memory
-POWER = 2
-POOL = 1
+POWER = 2  # on the competition series, 1 gives a geometric mean error 0.4% higher, and 4 gives 0.8%
 
 
 class SeriesLearner(NamedTuple):
@@ -154,6 +153,8 @@ def _penalties(part: BaseForecast, smoothing: BaseForecast, past: Past, backtest
     log_ratios = np.log(own_errors) - np.log(smoothing_errors)
     compared_share = is_compared.sum(axis=(1, 2)) / np.sum(backtest.steps < past.now)
     evidence = np.sqrt(compared_share * backtest.tested / backtest.ahead) * log_ratios
+    # The other series are evidence too. They move together, so all of them count as the root of their number.
     common = known_mean(np.where(compared_share > 0, evidence, np.nan))
-    penalties = POWER * (evidence + POOL * (len(past) ** 0.25 - 1) * common) - np.log(part.prior)
+    evidence += (np.sqrt(np.sqrt(len(past))) - 1) * common
+    penalties = POWER * evidence - np.log(part.prior)
     return np.where(np.isnan(part.values[:, 0]), np.inf, penalties)

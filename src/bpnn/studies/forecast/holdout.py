@@ -10,9 +10,10 @@ import scipy
 
 from bpnn.arrays import Array, known_mean
 from bpnn.fitting.scores import score_numbers
+from bpnn.studies.forecast.backtest import ROUNDING
 from bpnn.studies.forecast.past import TINY, carried_forward, from_origins
 from bpnn.studies.forecast.smoothing import seasonal_naive
-from bpnn.studies.forecast.zeros import LUCK
+from bpnn.studies.forecast.zeros import FEWEST_CASES, LUCK
 
 TESTED_VALUES = 24  # which give a mean absolute error to about 15%, if they are independent
 MOST_ORIGINS = 12  # a limit on the cost, since each repeats the whole job
@@ -93,12 +94,13 @@ class Holdout:
         errors = {name: abs(own - self.truth).reshape(len(own), -1) for name, own in self.forecasts.items()}
         own = errors.pop("bpnn")
         baseline = min(errors, key=lambda name: float(known_mean(errors[name])))
-        error = float(known_mean(own))
-        baseline_error = float(known_mean(errors[baseline]))
-        if error >= baseline_error:
-            return Margin("no_better", baseline, error, baseline_error)
-        outcome: Literal["better", "unclear"] = "better" if _is_beyond_luck(errors[baseline] - own) else "unclear"
-        return Margin(outcome, baseline, error, baseline_error)
+        margin = Margin("no_better", baseline, float(known_mean(own)), float(known_mean(errors[baseline])))
+        rounding = ROUNDING * np.nanmax(abs(self.truth)) + TINY
+        if margin.error + rounding >= margin.baseline_error:
+            return margin
+        # Relative gains, so that series of any size and steps at any distance count alike.
+        gains = (errors[baseline] - own) / (errors[baseline] + own + rounding)
+        return margin._replace(outcome="better" if _is_beyond_luck(gains) else "unclear")
 
 
 def _is_beyond_luck(gains: Array) -> bool:
@@ -107,11 +109,11 @@ def _is_beyond_luck(gains: Array) -> bool:
     Neighbouring steps gain alike, so they count as fewer, by their correlation.
     """
     mean = known_mean(gains)
-    centred = (gains - mean) / (np.nanmax(abs(gains)) + TINY)
-    variance = known_mean(np.square(centred))
-    correlation = np.clip(np.nansum(centred[:, 1:] * centred[:, :-1]) / (np.nansum(np.square(centred)) + TINY), 0, 1)
+    centred = gains - mean
+    squares = np.square(centred)
+    correlation = max(0, np.nansum(centred[:, 1:] * centred[:, :-1]) / (np.nansum(squares) + TINY))
     independent = np.isfinite(gains).sum() * (1 - correlation) / (1 + correlation)
-    if independent <= 1:
-        return False
-    standard_error = np.nanmax(abs(gains)) * np.sqrt(variance / (independent - 1))
-    return bool(mean > scipy.special.stdtrit(independent - 1, 1 - LUCK) * standard_error)
+    freedom = max(1, independent - 1)
+    standard_error = np.sqrt(known_mean(squares) / freedom)
+    has_enough = np.isfinite(gains).sum() >= FEWEST_CASES
+    return bool(has_enough and mean > scipy.special.stdtrit(freedom, 1 - LUCK) * standard_error)

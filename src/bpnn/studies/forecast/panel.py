@@ -76,8 +76,8 @@ def make_panel(
     placement = replace(placement, notes=[*table.notes, *placement.notes])
     values = {name: rows.values[name].cast(pl.Float64).to_numpy() for name in targets}
     panel, is_shut = _of_targets(values, placement, length, horizon, options)
-    has_value = np.isfinite(list(panel.targets.values())).any(axis=0)
-    if (has_ended := find_ended(has_value, panel.timeline.seasons)).any():
+    has_value = np.logical_or.reduce([np.isfinite(y) for y in panel.targets.values()])
+    if (has_ended := find_ended(has_value, panel.timeline)).any():
         placement.notes.append(Message("forecast.ended", series=listed(np.array(panel.groups.titles)[has_ended])))
         placement = placement.only(~has_ended)
         panel, is_shut = _of_targets(values, placement, length, horizon, options)

@@ -16,7 +16,6 @@ from bpnn.studies.forecast.clock import FEWEST_TIMES, Clock, find_clock, means_r
 from bpnn.studies.forecast.groups import Groups, find_clashes, find_group_columns, find_undated_group, number_series
 from bpnn.studies.forecast.timeline import MINORITY, Timeline, TimeUnit, arrange, arrange_by_period, period_bounds
 
-
 _STEPS = Section("Making steps from rows")
 
 

@@ -182,7 +182,11 @@ class Forecast(Result):
             values = outlook.future.values
             mean, lowest, highest = figures([float(values.mean()), float(values.min()), float(values.max())])
             facts = {"first": first, "last": last, "mean": mean, "lowest": lowest, "highest": highest}
-            blocks += [Heading(name), _verdict_block(outlook, say), Paragraph(say("forecast.summary", count=values.size, **facts))]
+            blocks += [
+                Heading(name),
+                _verdict_block(outlook, say),
+                Paragraph(say("forecast.summary", count=values.size, **facts)),
+            ]
             if outlook.trial and outlook.scores:
                 blocks += _test_blocks(outlook.trial, say)
         return as_text(blocks)

@@ -28,8 +28,8 @@ DAMPINGS = (0.8, 0.9, 0.98)
 FIRST_STEPS = 10  # that give the starting level and slope, as there, unless two seasons are more
 MOST_STEPS = 3000  # the latest, on which the grid is weighed; a limit on the cost
 LEAST_LIKELIHOOD = 1e-3  # against the best weights' 1; a limit on the cost
-DOUBT = 3  # squared standard errors, within which a drift is not sure at all
-REPEAT_PRIOR = 0.05  # where a pattern does the same with less noise
+DOUBT = 3  # squared standard errors, within which a drift is not sure at all. 1 costs 0.6% on the competition series
+REPEAT_PRIOR = 0.05  # where a seasonal pattern is fitted too, which has less noise. 1 costs 3.5% there
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from bpnn.errors import BpnnError
 from bpnn.messages import Message
 from bpnn.studies.forecast.past import run_lengths
 from bpnn.studies.forecast.placement import RowOptions
-from bpnn.studies.forecast.timeline import MINORITY
+from bpnn.studies.forecast.timeline import MINORITY, Timeline
 
 LUCK = 0.05  # the usual level of significance
 SHORTEST_END = 14  # steps: a holiday of less than two weeks is no end
@@ -72,21 +72,24 @@ def _lasting_zeros(y: Array, phases: Array, shortest: int) -> Array:
 
 def absent_means_zero(name: str, y: Array, is_absent: Array, options: RowOptions) -> bool:
     """Whether the marked steps, which have no row, are zeros or gaps. It asks if that is unclear and matters."""
-    if options.absent_is_zero:
-        return True
+    if options.absent or options.absent_is_zero:
+        return options.absent_is_zero
     now = y.shape[1]
+    if options.aggregate:  # no rows have no mean
+        return False
     untested = slice(now - now // 4)  # no value that is tested has a say
-    if not options.absent and _is_cut_off_at_zero(y[:, untested], absent=int(is_absent[:, untested].sum())):
+    if _is_cut_off_at_zero(y[:, untested], absent=int(is_absent[:, untested].sum())):
         return True
+
     has_later_value = np.logical_or.accumulate(np.isfinite(y)[:, ::-1], axis=1)[:, ::-1]
-    is_skipped = is_absent & has_later_value
-    if not options.absent and not (y <= 0).any():  # a table that writes zeros does not leave them out
-        means = known_mean(y, axis=1)
-        may_drop_to_zero = np.square(means) < FAR**2 * known_mean(np.square(y - means[:, None]), axis=1)
-        matters = is_skipped.sum(axis=1) > max(MINORITY * now, FEWEST_CASES)
-        if (may_drop_to_zero & matters).any():
-            raise BpnnError(Message("forecast.zeros_or_gaps", name=name, count=int(is_skipped.sum())))
-    if not options.absent and 3 * is_absent.all(axis=0).sum() > 2 * now:
+    skipped = np.sum(is_absent & has_later_value, axis=1)
+    matters = skipped > max(MINORITY * now, FEWEST_CASES)
+    means = known_mean(y, axis=1)
+    is_near_zero = means < FAR * np.sqrt(known_mean(np.square(y - means[:, None]), axis=1))
+    writes_zeros = (y <= 0).any()  # then it does not leave them out
+    if (matters & is_near_zero).any() and not writes_zeros:
+        raise BpnnError(Message("forecast.zeros_or_gaps", name=name, count=int(skipped.sum())))
+    if is_absent.all(axis=0).mean() > 2 / 3:
         raise BpnnError(Message("forecast.too_uneven"))
     return False
 
@@ -109,11 +112,14 @@ def weekly_closures(has_row: Array, now: int, week: int) -> Array:
     return ((rows == 0) & (rows.max(axis=1, keepdims=True) >= 3))[:, weekdays]
 
 
-def find_ended(has_value: Array, seasons: list[int]) -> Array:
-    """Marks the series whose values stopped long ago: for a season or more, and for longer than they ever paused."""
+def find_ended(has_value: Array, timeline: Timeline) -> Array:
+    """Marks the series whose values stopped long ago, and for longer than they ever paused.
+
+    Long is `SHORTEST_END` steps or a season. A year, or a quarter of the table, is always long.
+    """
     has_begun = np.logical_or.accumulate(has_value, axis=1)
     pauses = run_lengths(has_begun & ~has_value)
     longest_ended = np.max(pauses[:, :-1] * has_value[:, 1:], axis=1)
-    season = seasons[0] if seasons else SHORTEST_END
-    long = min(max(season, FEWEST_CASES), max(2, has_value.shape[1] // 4))
+    usual = max([SHORTEST_END, *timeline.seasons[:1]])
+    long = min(usual, max(2, has_value.shape[1] // 4), *timeline.last_year)
     return (pauses[:, -1] >= long) & (pauses[:, -1] > longest_ended)
