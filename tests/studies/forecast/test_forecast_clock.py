@@ -41,7 +41,7 @@ def test_the_database_says_which_local_hours_may_come_twice(day, is_a_change):
         assert panel_of(table).targets["y"][0, 23] == 23.5
 
 
-@pytest.mark.parametrize("form", ["%Y.%m", "%Y-%m", "%b %Y", "%Y年%m月"])
+@pytest.mark.parametrize("form", ["%Y.%m", "%Y-%m", "%Y%m", "%m/%d/%Y", "%b %Y", "%Y年%m月"])
 def test_months_down_or_across(tmp_path, form):
     headings = pd.date_range("2021-01-01", periods=22, freq="MS").strftime(form)
     sales = np.random.default_rng(0).integers(10, 99, (3, 22))
@@ -49,15 +49,16 @@ def test_months_down_or_across(tmp_path, form):
     across.assign(total=sales.sum(axis=1)).to_csv(tmp_path / "across.csv")
     across.rename_axis(columns="month").stack().rename("value").to_csv(tmp_path / "down.csv")
     for name in ("across", "down"):
-        panel = panel_of(tmp_path / f"{name}.csv")
-        assert_array_equal(panel.targets["value"], sales)
-        assert (panel.groups.titles, panel.upcoming.times, panel.lagged) == (["a", "b", "c"], ["2022-11"], [])
+        result = bpnn.forecast(tmp_path / f"{name}.csv", horizon=1, lags=1, hidden=0, dates="mdy")
+        assert_array_equal(result.outlooks["value"].past, sales)
+        assert (result.series, result.times) == (["a", "b", "c"], 3 * ["2022-11"])
+        assert not any("Drivers" in str(note) for note in result.notes)
 
 
 def test_a_row_for_each_year_and_a_column_for_each_month():
     sales = np.arange(36.0).reshape(3, 12)
     sales[2, 9:] = np.nan
     table = pd.DataFrame(sales, columns=pd.date_range("2021", periods=12, freq="MS").strftime("%b"))
-    panel = panel_of(table.assign(Year=[2021, 2022, 2023]), "sales")
-    assert_array_equal(panel.targets["sales"], [np.arange(33)])
-    assert panel.upcoming.times == ["2023-10"]
+    result = bpnn.forecast(table.assign(Year=[2021, 2022, 2023]), "sales", 1)
+    assert_array_equal(result.outlooks["sales"].past, [np.arange(33)])
+    assert result.times == ["2023-10"]

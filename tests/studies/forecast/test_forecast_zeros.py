@@ -110,3 +110,4 @@ def test_a_few_absent_days_are_gaps_and_so_are_any_beside_written_zeros():
     table = daily(np.random.default_rng(0).lognormal(0, 1, 100).round() * 1.5)
     assert np.isnan(panel_of(table.drop(range(10, 90, 2))).targets["y"]).sum() == 40
     assert np.isnan(panel_of(table.assign(y=table.y + 0.1).drop([5, 50, 70])).targets["y"]).sum() == 3
+    assert np.isnan(panel_of(table.assign(y=table.y + 0.1).drop(range(30, 60))).targets["y"]).sum() == 30

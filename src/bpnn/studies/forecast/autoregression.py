@@ -170,7 +170,8 @@ class Autoregression:
         level = y − base, where the base is the seasonal pattern and the trend
         z = (the level's changes − center) / scale
 
-    `line` is a linear network that predicts z from earlier steps. `members`, with hidden units, learn its residuals.
+    `line` is a linear network that predicts z from earlier steps.
+    `members` have hidden units, and learn its residuals.
     """
 
     def __init__(self, design: LagDesign, past: Past, end: int, seed: int) -> None:

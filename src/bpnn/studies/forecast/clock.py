@@ -153,17 +153,19 @@ def _is_in_change(seconds: float, zone: ZoneInfo, go_back: bool) -> bool:
     return delay > 0 if go_back else delay < 0
 
 
-def with_times_down(table: Table, target: str | Sequence[str] | None) -> Table:
+def with_times_down(table: Table, target: str | Sequence[str] | None, date_order: str | None) -> Table:
     """A table whose headings are times, with a row for each of its cells. Any other table stays as it is.
 
     The target takes the name that is asked for. Asking for one of the table's own columns keeps it as it is.
     """
     frame = table.frame
     headings = [name for name, style in table.styles.items() if style.kind == "number"]
-    wanted = [target] if isinstance(target, str) else list(target or ["value"])
-    times = _times_of_headings(headings).drop_nulls()
-    names_a_column = target and not (len(wanted) == 1 and isinstance(wanted[0], str) and wanted[0] not in frame.columns)
-    if times.height < FEWEST_TIMES or names_a_column:
+    wanted = list(target) if isinstance(target, list | tuple) and target else [target or "value"]
+    is_new_name = len(wanted) == 1 and isinstance(wanted[0], str) and wanted[0] not in frame.columns
+    if len(headings) < FEWEST_TIMES or (target and not is_new_name):
+        return table
+    times = _times_of_headings(headings, date_order).drop_nulls()
+    if times.height < FEWEST_TIMES:
         return table
     # A number beside them, such as a total, may hold the future. Only the first column and a year may name the rows.
     others = [name for name in frame.columns if name not in times["heading"]]
@@ -183,18 +185,24 @@ def with_times_down(table: Table, target: str | Sequence[str] | None) -> Table:
     if left_out := [name for name in others if name not in kept]:
         notes.append(Message("forecast.beside_times", names=listed(left_out)))
 
+    numbers = []
+    if not kept and frame.height > 1:
+        numbers = [pl.Series("row", rows + 1.0)]
+        styles["row"] = Style(kind="number")
+
     def stacked(source: pl.DataFrame) -> pl.DataFrame:
-        return pl.DataFrame([*(source[name][rows] for name in kept), time, values])
+        return pl.DataFrame([*(source[name][rows] for name in kept), *numbers, time, values])
 
     return Table(stacked(frame), styles, stacked(table.cells), notes, outputs=[value_name])
 
 
-def _times_of_headings(headings: list[str]) -> pl.DataFrame:
+def _times_of_headings(headings: list[str], date_order: str | None) -> pl.DataFrame:
     """Each `heading`, and its time, which is null if it tells none: a date, a year, or a month of no year."""
     given = pl.Series("heading", headings, pl.String)
     text = given.str.strip_chars().str.to_lowercase()
-    dotted = text.str.replace(r"^(\d{4})\.(0[1-9]|1[0-2])$", "${1}-${2}").str.replace(r"^(\d{4})\.1$", "${1}-10")
-    dates = parse_dates(dotted.alias("headings"), given_order=None, usual_order=None)[0].alias("date")
+    dashed = text.str.replace(r"^(\d{4})\.?(0[1-9]|1[0-2])$", "${1}-${2}")  # from 2021.01 and 202101
+    dashed = dashed.str.replace(r"^(\d{4})\.1$", "${1}-10")  # which a spreadsheet makes of 2021.10
+    dates = parse_dates(dashed.alias("headings"), given_order=date_order, usual_order=None)[0].alias("date")
     years = text.str.extract(r"^((?:19|20)\d\d)年?$").cast(pl.Float64).alias("year")
     by_name = text.str.extract(r"^([a-z]{3})[a-z]{0,6}\.?$").replace_strict(MONTHS, range(1, 13), default=None)
     months = by_name.cast(pl.Float64).fill_null(text.str.extract(r"^(\d\d?)月$").cast(pl.Float64)).alias("month")

@@ -18,7 +18,7 @@ from bpnn.messages import Message
 from bpnn.options import check_options, declared, documenting, given_options
 from bpnn.report.result import recorded
 from bpnn.studies.forecast.blend import Projection, project
-from bpnn.studies.forecast.clock import FEWEST_TIMES
+from bpnn.studies.forecast.clock import FEWEST_TIMES, with_times_down
 from bpnn.studies.forecast.holdout import Holdout, held_out_origins
 from bpnn.studies.forecast.panel import Panel, make_panel
 from bpnn.studies.forecast.past import Method, Past, carried_both_ways
@@ -83,7 +83,10 @@ def forecast(
         raise BpnnError(Message("forecast.bad_horizon", given=str(horizon), longest=LONGEST_HORIZON))
     if isinstance(table, list) or getattr(table, "ndim", 0) == 1:
         table = {"y": table}
-    panel = make_panel(as_table(table, hints), target, horizon, row_options, future)
+    rows = as_table(table, hints)
+    if not time and (stacked := with_times_down(rows, target, hints.dates)) is not rows:
+        rows, target = stacked, None
+    panel = make_panel(rows, target, horizon, row_options, future)
     if (longest := max(method.season or [0])) > panel.now // 2:
         raise BpnnError(Message("forecast.season_too_long", season=longest, count=panel.now))
 

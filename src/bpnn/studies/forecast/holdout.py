@@ -100,20 +100,23 @@ class Holdout:
             return margin
         # Relative gains, so that series of any size and steps at any distance count alike.
         gains = (errors[baseline] - own) / (errors[baseline] + own + rounding)
-        return margin._replace(outcome="better" if _is_beyond_luck(gains) else "unclear")
+        residuals = (self.forecasts["bpnn"] - self.truth).reshape(own.shape)
+        correlation = max(0, _lag_correlation(gains - known_mean(gains)), _lag_correlation(residuals))
+        return margin._replace(outcome="better" if _is_beyond_luck(gains, correlation) else "unclear")
 
 
-def _is_beyond_luck(gains: Array) -> bool:
-    """Whether the mean of (series, steps) gains is above zero, by a t-test (Diebold and Mariano 1995).
+def _lag_correlation(values: Array) -> float:
+    """Of (series, steps) values with those one step before, about zero."""
+    return float(np.nansum(values[:, 1:] * values[:, :-1]) / (np.nansum(np.square(values)) + TINY))
 
-    Neighbouring steps gain alike, so they count as fewer, by their correlation.
+
+def _is_beyond_luck(gains: Array, correlation: float) -> bool:
+    """Whether the mean gain is above zero, by a t-test (Diebold and Mariano 1995).
+
+    Neighbouring steps are alike, so they count as fewer, by their `correlation`.
     """
-    mean = known_mean(gains)
-    centred = gains - mean
-    squares = np.square(centred)
-    correlation = max(0, np.nansum(centred[:, 1:] * centred[:, :-1]) / (np.nansum(squares) + TINY))
-    independent = np.isfinite(gains).sum() * (1 - correlation) / (1 + correlation)
+    gains = gains[np.isfinite(gains)]
+    independent = len(gains) * (1 - correlation) / (1 + correlation)
     freedom = max(1, independent - 1)
-    standard_error = np.sqrt(known_mean(squares) / freedom)
-    has_enough = np.isfinite(gains).sum() >= FEWEST_CASES
-    return bool(has_enough and mean > scipy.special.stdtrit(freedom, 1 - LUCK) * standard_error)
+    least_gain = scipy.special.stdtrit(freedom, 1 - LUCK) * gains.std() / np.sqrt(freedom)
+    return bool(len(gains) >= FEWEST_CASES and gains.mean() > least_gain)

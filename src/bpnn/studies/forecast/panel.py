@@ -17,7 +17,7 @@ from bpnn.data.tables.table import Table
 from bpnn.errors import BpnnError
 from bpnn.messages import Message, listed
 from bpnn.names import find_columns
-from bpnn.studies.forecast.clock import skipped_by_clocks, with_times_down
+from bpnn.studies.forecast.clock import skipped_by_clocks
 from bpnn.studies.forecast.groups import Groups
 from bpnn.studies.forecast.placement import Placement, RowOptions, SourceRows, place_rows, require_enough_times
 from bpnn.studies.forecast.timeline import Timeline, Upcoming, name_gaps
@@ -57,9 +57,6 @@ def make_panel(
     table: Table, target: str | Sequence[str] | None, horizon: int, options: RowOptions, future: TableSource = None
 ) -> Panel:
     """The arguments are those of `bpnn.forecast`."""
-    if not options.time and (stacked := with_times_down(table, target)) is not table:
-        table = stacked
-        target = None
     targets = _numeric_targets(table, target)
     rows = _all_rows(table, future, targets)
     placement = place_rows(rows, targets, options)

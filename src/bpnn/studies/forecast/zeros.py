@@ -82,8 +82,10 @@ def absent_means_zero(name: str, y: Array, is_absent: Array, options: RowOptions
         return True
 
     has_later_value = np.logical_or.accumulate(np.isfinite(y)[:, ::-1], axis=1)[:, ::-1]
-    skipped = np.sum(is_absent & has_later_value, axis=1)
-    matters = skipped > max(MINORITY * now, FEWEST_CASES)
+    is_skipped = is_absent & has_later_value
+    skipped = is_skipped.sum(axis=1)
+    longest_outage = run_lengths(is_skipped).max(axis=1)  # one alone says nothing of the steps to come
+    matters = skipped - longest_outage > max(MINORITY * now, FEWEST_CASES)
     means = known_mean(y, axis=1)
     is_near_zero = means < FAR * np.sqrt(known_mean(np.square(y - means[:, None]), axis=1))
     writes_zeros = (y <= 0).any()  # then it does not leave them out
