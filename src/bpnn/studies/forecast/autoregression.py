@@ -162,7 +162,7 @@ class Driver(NamedTuple):
 
 
 class Autoregression:
-    """A candidate, fitted to one series. Everything that is fitted, scaling included, comes from the steps before `end`.
+    """A candidate, fitted to one series. All that is fitted, scaling included, comes from the steps before `end`.
 
     The series goes through these forms, and a forecast comes back through them:
 

@@ -21,9 +21,7 @@ LONGEST = 200  # steps ahead
 FEWEST_STEPS = 4  # to learn from, and to test on: a line and two degrees of freedom
 TESTED_HORIZONS = 6  # a limit on how old the tested steps of a long past are, unless the next is more
 TESTED_STEPS = 365  # so that days are tested at every time of the year
-SHARPNESS = (
-    3  # the power of its error by which a candidate's share falls. Equal shares cost 1% on the competition series
-)
+SHARPNESS = 3  # a candidate's share falls as this power of its error. 0 costs 1% on the competition series
 LEAST_SHARE = 0.02  # against the best one's 1. A lesser candidate is not worth its last fit
 ROUNDING = 1e-12  # a spread below this share of a series' size is no spread
 

@@ -114,7 +114,7 @@ def _of_targets(
         if absent_means_zero(name, y, (is_absent & ~is_shut)[:, :now], options):
             y[is_absent[:, :now]] = 0
             panel.notes.append(Message("forecast.absent_zeros", name=name, count=int(is_absent[:, :now].sum())))
-        elif is_shut.any() and not (y[:, : now - now // 4] < 0).any():  # no value that is tested has a say
+        elif is_shut.any() and not (y[:, : now - now // 4] < 0).any():  # the tested values must not count
             y[is_shut[:, :now]] = 0
             shut = np.array(panel.groups.titles or [name])[is_shut.any(axis=1)]
             panel.notes.append(Message("forecast.shut", name=name, series=listed(shut)))

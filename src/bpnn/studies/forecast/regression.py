@@ -108,7 +108,9 @@ def _inputs(past: Past, end: int) -> list[Array]:
 def _memory(past: Past, end: int) -> list[Array]:
     columns = [np.minimum(np.arange(past.now + past.horizon, dtype=np.float64), end - 1)]
     window = min(past.seasons, default=FEWEST_STEPS)
-    for values in past.ahead[0].T[:MOST_REMEMBERED]:
+    # The memory of a rare flag, such as a holiday, would only help a network to learn its few cases by heart.
+    amounts = [values for values in past.ahead[0].T if not np.isin(values, (0, 1)).all()]
+    for values in amounts[:MOST_REMEMBERED]:
         padded = np.concatenate([np.full(window, values[0]), values[:-1]])
         columns.append(np.convolve(padded, np.full(window, 1 / window), "valid"))
     return columns

@@ -15,7 +15,7 @@ from bpnn.engine.network import Network
 from bpnn.engine.train import train
 from bpnn.messages import Message
 from bpnn.studies.forecast.backtest import Backtest, BaseForecast
-from bpnn.studies.forecast.past import LARGEST_LOG, TINY, Method, Past
+from bpnn.studies.forecast.past import LARGEST_LOG, Method, Past
 from bpnn.studies.forecast.seasons import phases, shows_the_year, waves
 from bpnn.threads import cut
 
@@ -66,10 +66,9 @@ def _forecast(past: Past, origins: Array, horizon: int, seed: int, control: Cont
     cases = _draw_cases(past, int(origins[0]), seed)
     X = inputs(cases)
     Y = inputs.encode(cases)
-    weights = 1 / inputs.roughness(cases)
     networks = []
     for member_seed in range(seed, seed + MEMBERS):
-        networks.append(_learn(X, Y, weights, member_seed))
+        networks.append(_learn(X, Y, member_seed))
         control.advance(1 / (2 * MEMBERS))
 
     shape = (len(past), len(origins), horizon)
@@ -94,14 +93,13 @@ def _draw_cases(past: Past, end: int, seed: int) -> Cases:
     return Cases(series, steps - distances, steps)
 
 
-def _learn(X: Array, Y: Array, weights: Array, seed: int) -> Network:
+def _learn(X: Array, Y: Array, seed: int) -> Network:
     net = Network((X.shape[1], *HIDDEN, 1), "silu", dtype="float32", random_state=seed)
     net.coefs[-1][:] = 0  # it starts by forecasting the level
     history = train(
         net,
         X,
         Y,
-        sample_weight=weights,
         solver="adam",
         loss="huber",
         huber_delta=0.5,
@@ -140,9 +138,8 @@ class _Sums:
 class _Summaries:
     """Summaries of series as they stood at an origin."""
 
-    def __init__(self, u: Array, seasons: tuple[int, ...], year: int) -> None:
+    def __init__(self, u: Array, seasons: tuple[int, ...]) -> None:
         self.unit = max(4, min(seasons, default=0))  # the steps over which a level is measured
-        self.year = year
         self.sums = _Sums(u)
         self.by_season = {season: _Sums(u, season) for season in seasons}
 
@@ -157,8 +154,6 @@ class _Summaries:
         for season in self.by_season:
             columns += [self._excess(series, origins, steps, season, cycles) for cycles in (1, 3, 12)]
             columns.append(self._excess(series, origins - 1, origins - 1, season, cycles=12))
-        if self.year:
-            columns += self._a_year_ago(series, origins, steps)
         return columns
 
     def _excess(self, series: Array | int, origins: Array, steps: Array, season: int, cycles: int) -> Array:
@@ -166,12 +161,6 @@ class _Summaries:
         latest = origins - 1 - (origins - 1 - steps) % season
         at_phase = self.by_season[season].mean(series, latest, cycles)
         return at_phase - self.sums.mean(series, origins - 1, cycles * season)
-
-    def _a_year_ago(self, series: Array | int, origins: Array, steps: Array) -> list[Array]:
-        """How the series then moved from the origin's date to the step's, and to the days around it."""
-        then = self.sums.mean(series, origins - 1 - self.year, 2 * self.unit)
-        ends = [(steps - self.year + shift, length) for shift, length in ((0, 1), (self.unit, 2 * self.unit))]
-        return [self.sums.mean(series, np.where(end < origins, end, -1), length) - then for end, length in ends]
 
 
 class SharedInputs:
@@ -191,30 +180,20 @@ class SharedInputs:
         self.u = np.where(self.has_logs, np.log(np.maximum(linear, OFFSET)), linear)
 
         self.has_year = shows_the_year(end, past.year)
-        shortest = min(past.seasons, default=1)
-        year = round(past.year / shortest) * shortest if self.has_year else 0  # the same weekday
-        self.own = _Summaries(self.u, past.seasons, year)
-        self.common = _Summaries(_mean_path(self.u), past.seasons, year)
-        self.changes = _Sums(abs(np.diff(self.u, axis=1, prepend=np.nan)))
+        self.own = _Summaries(self.u, past.seasons)
+        self.common = _Summaries(_mean_path(self.u), past.seasons)
         self.usual_change = float(np.nanmean(np.append(abs(np.diff(self.u[:, :end])), OFFSET)))
         self.ahead = [(values, _Sums(values)) for values in _standardised(past.ahead, end)]
         self.lagged = [_Sums(values) for values in _standardised(past.lagged, end)]
 
-    def levels(self, cases: Cases) -> Array:
-        return self.own.level(cases.series, cases.origins)
-
     def encode(self, cases: Cases) -> Array:
-        return (self.u[cases.series, cases.steps] - self.levels(cases)) / self.usual_change
+        level = self.own.level(cases.series, cases.origins)
+        return (self.u[cases.series, cases.steps] - level) / self.usual_change
 
     def decode(self, cases: Cases, outputs: Array) -> Array:
-        u = self.levels(cases) + self.usual_change * outputs
+        u = self.own.level(cases.series, cases.origins) + self.usual_change * outputs
         linear = np.where(self.has_logs[cases.series, 0], np.exp(np.minimum(u, LARGEST_LOG)), u)
         return self.center[cases.series, 0] + self.scale[cases.series, 0] * linear
-
-    def roughness(self, cases: Cases) -> Array:
-        """A series' recent change from step to step, against that of all. No series counts for everything."""
-        change = self.changes.mean(cases.series, cases.origins - 1, 16 * self.own.unit)
-        return np.clip(np.nan_to_num(change / (self.usual_change + TINY), nan=1), 0.1, 10)
 
     def __call__(self, cases: Cases) -> Array:
         series, origins, steps = cases
@@ -222,7 +201,6 @@ class SharedInputs:
         distance = steps - origins + 1
         columns = [
             *(summary / self.usual_change for summary in summaries),
-            np.log(self.roughness(cases)),
             np.log1p(self.own.sums.counts[series, origins]) / 4 - 1,
             1 / distance,
             distance / self.past.horizon,

@@ -77,7 +77,7 @@ def absent_means_zero(name: str, y: Array, is_absent: Array, options: RowOptions
     now = y.shape[1]
     if options.aggregate:  # no rows have no mean
         return False
-    untested = slice(now - now // 4)  # no value that is tested has a say
+    untested = slice(now - now // 4)  # the tested values must not count
     if _is_cut_off_at_zero(y[:, untested], absent=int(is_absent[:, untested].sum())):
         return True
 
