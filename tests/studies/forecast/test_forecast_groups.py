@@ -47,7 +47,7 @@ def test_what_tells_the_series_apart(columns, names, first_time):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda table: (table.assign(shop=table.shop.where(table.index != 3)), None), "belong to no series"),
+        (lambda table: (table.assign(shop=table.shop.where(table.index != 3)), None), "belongs to no series"),
         (lambda table: (pd.concat([table, table[:1]]), None), "Rows 1 and 61 have the same time"),
         (lambda table: (table, {"shop": ["s9"], "promo": [1]}), "'s9'"),
         (lambda table: (table, {"shop": ["s0"], "promo": [1]}), r"promo \(s1\)"),

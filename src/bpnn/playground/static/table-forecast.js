@@ -65,14 +65,15 @@ function usualFields() {
 }
 
 function wordMenu(key, words) {
-  return forms.menuField(key, [forms.automatic(), ...words.map((word) => wordOption(`table_${word}`, word))]);
+  const choices = words.map((word) => wordOption(word, word.replace("table_", "")));
+  return forms.menuField(key, [forms.automatic(), ...choices]);
 }
 
 function furtherFields() {
   return [
-    wordMenu("table_aggregate", ["sum", "mean"]),
-    wordMenu("table_every", ["day", "week", "month"]),
-    wordMenu("table_absent", ["zero", "gap"]),
+    wordMenu("table_aggregate", ["table_sum", "table_mean"]),
+    wordMenu("table_every", ["table_day", "table_week", "table_month"]),
+    wordMenu("table_absent", ["table_zero", "table_gap"]),
     forms.textField("table_season", { placeholder: "24,168" }),
     forms.numberField("table_coverage", { placeholder: "0.9" }),
     forms.checkField("table_log"),

@@ -98,11 +98,11 @@ class Holdout:
         rounding = ROUNDING * np.nanmax(abs(self.truth)) + TINY
         if margin.error + rounding >= margin.baseline_error:
             return margin
-        # Relative gains, so that series of any size and steps at any distance count alike.
-        gains = (errors[baseline] - own) / (errors[baseline] + own + rounding)
+        gains = errors[baseline] - own
+        relative_gains = gains / (errors[baseline] + own + rounding)  # in which all series and distances count alike
         residuals = (self.forecasts["bpnn"] - self.truth).reshape(own.shape)
-        correlation = max(0, _lag_correlation(gains - known_mean(gains)), _lag_correlation(residuals))
-        return margin._replace(outcome="better" if _is_beyond_luck(gains, correlation) else "unclear")
+        is_better = _is_beyond_luck(gains, residuals) or _is_beyond_luck(relative_gains, residuals)
+        return margin._replace(outcome="better" if is_better else "unclear")
 
 
 def _lag_correlation(values: Array) -> float:
@@ -110,11 +110,12 @@ def _lag_correlation(values: Array) -> float:
     return float(np.nansum(values[:, 1:] * values[:, :-1]) / (np.nansum(np.square(values)) + TINY))
 
 
-def _is_beyond_luck(gains: Array, correlation: float) -> bool:
+def _is_beyond_luck(gains: Array, residuals: Array) -> bool:
     """Whether the mean gain is above zero, by a t-test (Diebold and Mariano 1995).
 
-    Neighbouring steps are alike, so they count as fewer, by their `correlation`.
+    Neighbouring steps are alike, so they count as fewer, by the correlation of the gains or of the residuals.
     """
+    correlation = max(0, _lag_correlation(gains - known_mean(gains)), _lag_correlation(residuals))
     gains = gains[np.isfinite(gains)]
     independent = len(gains) * (1 - correlation) / (1 + correlation)
     freedom = max(1, independent - 1)
