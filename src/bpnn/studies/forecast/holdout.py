@@ -91,7 +91,7 @@ class Holdout:
 
     @cached_property
     def margin(self) -> Margin:
-        errors = {name: abs(own - self.truth).reshape(len(own), -1) for name, own in self.forecasts.items()}
+        errors = {name: abs(own - self.truth) for name, own in self.forecasts.items()}
         own = errors.pop("bpnn")
         baseline = min(errors, key=lambda name: float(known_mean(errors[name])))
         margin = Margin("no_better", baseline, float(known_mean(own)), float(known_mean(errors[baseline])))
@@ -100,13 +100,14 @@ class Holdout:
             return margin
         gains = errors[baseline] - own
         relative_gains = gains / (errors[baseline] + own + rounding)  # in which all series and distances count alike
-        residuals = (self.forecasts["bpnn"] - self.truth).reshape(own.shape)
+        residuals = self.forecasts["bpnn"] - self.truth
         is_better = _is_beyond_luck(gains, residuals) or _is_beyond_luck(relative_gains, residuals)
         return margin._replace(outcome="better" if is_better else "unclear")
 
 
 def _lag_correlation(values: Array) -> float:
-    """Of (series, steps) values with those one step before, about zero."""
+    """Of (series, origins, steps) values with those one step before, about zero."""
+    values = values.reshape(len(values), -1)
     return float(np.nansum(values[:, 1:] * values[:, :-1]) / (np.nansum(np.square(values)) + TINY))
 
 
@@ -114,10 +115,12 @@ def _is_beyond_luck(gains: Array, residuals: Array) -> bool:
     """Whether the mean gain is above zero, by a t-test (Diebold and Mariano 1995).
 
     Neighbouring steps are alike, so they count as fewer, by the correlation of the gains or of the residuals.
+    Each forecast counts as one at least, since they do not overlap.
     """
     correlation = max(0, _lag_correlation(gains - known_mean(gains)), _lag_correlation(residuals))
+    forecasts = np.isfinite(gains).any(axis=2).sum()
     gains = gains[np.isfinite(gains)]
-    independent = len(gains) * (1 - correlation) / (1 + correlation)
+    independent = max(forecasts, len(gains) * (1 - correlation) / (1 + correlation))
     freedom = max(1, independent - 1)
     least_gain = scipy.special.stdtrit(freedom, 1 - LUCK) * gains.std() / np.sqrt(freedom)
     return bool(len(gains) >= FEWEST_CASES and gains.mean() > least_gain)
