@@ -32,6 +32,11 @@ def bounds(past: Past, blend: BaseForecast, backtest: Backtest, method: Method) 
     distances = steps_since_last_value + np.arange(1, past.horizon + 1)
     widths = _widths(np.arange(1, distances.max() + 1), growth, backtest.tested, method.coverage)
     half = deviations[:, None] * spread[:, past.now :] * widths[distances - 1]
+
+    # The trend may also stop or double. The more forecasts the back-test holds end to end, the less that counts.
+    drifts = sizes * known_mean(changes, axis=1)
+    independent = backtest.tested / np.minimum(distances, backtest.ahead)
+    half = np.hypot(half, scipy.special.ndtri((1 + method.coverage) / 2) * drifts[:, None] * distances / independent)
     middle = _raised(blend.values, powers)
     return _lowered(middle - half, powers), _lowered(middle + half, powers)
 
