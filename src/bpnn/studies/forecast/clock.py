@@ -160,8 +160,8 @@ def with_times_down(table: Table, target: str | Sequence[str] | None, date_order
     """
     frame = table.frame
     headings = [name for name, style in table.styles.items() if style.kind == "number"]
-    wanted = list(target) if isinstance(target, list | tuple) and target else [target or "value"]
-    is_new_name = len(wanted) == 1 and isinstance(wanted[0], str) and wanted[0] not in frame.columns
+    wanted = target[0] if isinstance(target, list | tuple) and len(target) == 1 else target
+    is_new_name = isinstance(wanted, str) and wanted not in frame.columns
     if len(headings) < FEWEST_TIMES or (target and not is_new_name):
         return table
     times = _times_of_headings(headings, date_order).drop_nulls()
@@ -174,7 +174,7 @@ def with_times_down(table: Table, target: str | Sequence[str] | None, date_order
         for name in others
         if frame[name].dtype == pl.String or name == frame.columns[0] or CLOCK_NAME.fullmatch(name)
     ]
-    *_, time_name, value_name = unique_names([*kept, times.columns[1], wanted[0]])
+    *_, time_name, value_name = unique_names([*kept, times.columns[1], str(wanted or "value")])
     rows, places = np.divmod(np.arange(frame.height * times.height), times.height)
     time = times.to_series(1)[places].alias(time_name)
     values = pl.Series(value_name, frame[times["heading"].to_list()].to_numpy().ravel(), nan_to_null=True)
