@@ -31,7 +31,7 @@ def test_a_training_mistake_is_named_and_left_out_of_every_score(cli, places):
     table(300, places["train"]).write_csv("t.csv")
     result = cli("train", "t.csv", "--effort", "fast", "--no-report", "--json")
     (note,) = result["notes"]
-    assert f"did not learn from the suspect cells in data row {places['train'] + 1}." in result["warnings"][0]
+    assert f"did not learn from the suspect cell in data row {places['train'] + 1}." in result["warnings"][0]
     assert f"'y' in data row {places['train'] + 1} " in note
     assert "--keep-outliers" in note
     assert "6366" not in str(result)

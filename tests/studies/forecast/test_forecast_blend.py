@@ -14,8 +14,8 @@ def test_known_drivers_give_the_load_on_a_holiday():
     rng = np.random.default_rng(0)
     times = pd.date_range("2024-01-01", periods=24 * 50, freq="h")
     heat = 15 + np.repeat(rng.normal(0, 6, 50), 24) + 4 * np.sin(np.arange(len(times)) * np.pi / 12)
-    holiday = np.isin(times.dayofyear, [3, 12, 17, 25, 32, 44, 50])
-    is_working = ~holiday & (times.dayofweek < 5) & (times.hour > 7) & (times.hour < 18)
+    holiday = np.isin(times.day_of_year, [3, 12, 17, 25, 32, 44, 50])
+    is_working = ~holiday & (times.day_of_week < 5) & (times.hour > 7) & (times.hour < 18)
     load = 300 + 150 * is_working + (heat - 16) ** 2
     table = pd.DataFrame({"time": times, "heat": heat, "holiday": holiday, "load": load + rng.normal(0, 5, len(load))})
     result = bpnn.forecast(table[:-24], horizon=24, future=table[-24:].drop(columns="load"))

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.usefixtures("one_origin")
 
 def test_closed_sundays_stay_zero_or_stay_out():
     table = shops(1, 84)[["date", "sales"]]
-    is_sunday = table.date.dt.dayofweek == 6
+    is_sunday = table.date.dt.day_of_week == 6
     zeros = bpnn.forecast(table.assign(sales=table.sales.where(~is_sunday, 0)), horizon=7)
     assert [zeros.values[6], zeros.low[6], zeros.high[6]] == [0, 0, 0]
     without = bpnn.forecast(table[~is_sunday], horizon=7)
@@ -26,7 +26,7 @@ def test_closed_sundays_stay_zero_or_stay_out():
 
 def test_one_shop_with_no_sunday_rows_is_shut_then():
     table = shops(5, 49)
-    table = table[(table.shop != "s1") | (table.date.dt.dayofweek != 6)]
+    table = table[(table.shop != "s1") | (table.date.dt.day_of_week != 6)]
     result = bpnn.forecast(table.assign(sales=table.sales.where(table.date < "2024-02-12")), horizon=7)
     assert np.flatnonzero(result.high == 0).tolist() == [13]
 
