@@ -157,3 +157,15 @@ def test_counts_take_real_plurals():
     assert "data row 7," in str(Message("outlier.learned", rows=listed([7])))
     assert "data rows 7, 9," in str(Message("outlier.learned", rows=listed([7, 9])))
     assert [key for key, text in ENGLISH.templates.items() if "(s)" in text] == []
+
+
+def test_an_input_is_described_by_the_class_that_it_moves_most_and_a_date_by_its_day():
+    rng = np.random.default_rng(0)
+    a, b, days = rng.uniform(0, 1, (3, 1500))
+    level = np.array(["low", "medium", "high"])[np.digitize(a - 0.6 * b + 0.5 * days, [0.25, 0.65])]
+    day = np.datetime64("2021-01-01") + (300 * days).astype("timedelta64[D]")
+    outcome = trained(pl.DataFrame({"a": a, "b": b, "day": day, "level": level}), hidden=4, time="none")
+    text = as_text(answer(outcome.evidence, ENGLISH))
+    assert re.search(r"b: from .* the chance of (low rises|high falls)", text)
+    assert re.search(r"day: from 2021-01-\d\d to 2021-10-\d\d, ", text)
+    assert [mark.name for mark in outcome.report().charts()["effect-a"].marks] == ["low", "medium", "high"]

@@ -17,9 +17,10 @@ from bpnn.forks import require_polars_threads
 from bpnn.messages import Language, Message
 from bpnn.model_report.evidence import STUDIED_ROWS, Evidence, Words, largest, omission, sentences
 from bpnn.model_report.fit_charts import charted_targets
-from bpnn.names import find_columns
+from bpnn.names import find_columns, in_natural_order
 from bpnn.predictor.fitted_model import FittedModel
 from bpnn.predictor.predictor import Predictor
+from bpnn.predictor.targets import Targets
 from bpnn.report.blocks import Block, Heading, Paragraph
 from bpnn.report.charts import COLOURS, Axis, Bars, Chart, Field, Series
 from bpnn.report.result import Result
@@ -38,11 +39,17 @@ MOST_EFFECTS = 6
 FEWEST_EFFECTS = 2  # of each target, where several share those
 
 
+def _in_order(targets: Targets) -> list[Output]:
+    """Classes in their natural order, and numeric targets in the table's."""
+    outputs = {output.name: output for output in choose_outputs(targets)}
+    return [outputs[name] for name in (in_natural_order(outputs) if targets.classes else outputs)]
+
+
 def importance_charts(evidence: Evidence, rises: Mapping[int, Array], say: Language) -> list[Block]:
     """A set for each numeric target, or one for all of a classifier's classes. `rises` are those from permutation."""
     predictor = evidence.predictor
     targets = predictor.targets
-    outputs = choose_outputs(targets)
+    outputs = _in_order(targets)
     if targets.classes:
         return [*_ImportanceCharts(predictor, targets.names[0], outputs, say).all(rises)]
     shown = charted_targets(evidence)
@@ -113,7 +120,7 @@ class _ImportanceCharts:
 def effect_charts(evidence: Evidence, say: Language) -> list[Block]:
     """Of the main inputs: on each numeric target in its own units, or on a classifier's classes together."""
     predictor = evidence.predictor
-    outputs = choose_outputs(predictor.targets)
+    outputs = _in_order(predictor.targets)
     groups = [outputs] if predictor.targets.classes else [[outputs[index]] for index in charted_targets(evidence)]
     charts: list[Block] = []
     shown: set[int] = set()
@@ -244,7 +251,7 @@ def _surface(words: Words, grids: dict[int, Array], heights: Array, output: Outp
 
 def drivers(evidence: Evidence, say: Language) -> list[Block]:
     predictor = evidence.predictor
-    outputs = choose_outputs(predictor.targets)
+    outputs = _in_order(predictor.targets)
     raw, _ = evidence.sample(evidence.judged)
     blocks: list[Block] = [Heading(say("report.drivers")), Paragraph(say("report.about_importance"))]
     if not predictor.is_ensemble:

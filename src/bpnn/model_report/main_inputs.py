@@ -46,14 +46,15 @@ def _that_matter(evidence: Evidence, outputs: list[Output]) -> list[int]:
 
 
 def _effect(evidence: Evidence, index: int, outputs: list[Output], say: Language) -> Message:
-    """On the output that the input matters most to."""
-    output = max(outputs, key=lambda output: evidence.rises[index][output.column])
+    """On the output that the input moves most."""
     grid, all_values = evidence.effect(index)
+    spans = np.ptp(all_values, axis=0) if len(grid) else np.zeros(all_values.shape[1])
+    output = max(outputs, key=lambda output: spans[output.column])
     values = all_values[:, output.column]
     what = Message("main_inputs.chance", name=output.name) if output.is_class else output.name
     truth = ideal_values(evidence.predictor.targets, evidence.sample(evidence.judged)[1])[:, output.column]
     variance = known_mean(np.square(truth - known_mean(truth, axis=0)), axis=0)
-    most_alone = np.ptp(values) ** 2 / 2 if len(values) else 0
+    most_alone = spans[output.column] ** 2 / 2
     if most_alone <= ALONE * evidence.rises[index][output.column] * variance:
         return Message("main_inputs.depends", what=what)
     column = evidence.predictor.schema.columns[index]
@@ -82,7 +83,10 @@ class _Curve:
         return self._between("dips", what, highest, lowest)
 
     def _between(self, shape: str, what: Message | str, start: int, end: int) -> Message:
-        settings = figures([self.column.show(value) for value in self.grid[[start, end]]], least=3)
+        places = self.grid[[start, end]]
+        if self.column.kind == "date" and np.ptp(self.grid) >= len(self.grid):  # its steps are days or longer
+            places = places.round()
+        settings = figures([self.column.show(value) for value in places], least=3)
         results = self.values[[start, end]].tolist()
         if self.output.is_class:
             texts = [f"{chance:.0%}" for chance in results]

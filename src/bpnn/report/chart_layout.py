@@ -140,6 +140,8 @@ class ChartLayout:
         self.note = wrapped(chart.note, int(self.width / (0.85 * LETTER)), NOTE_LINES)  # smaller type
         self.x.title = self._title(chart.x.title, self.plot_width + MARGINS / 2)
         self.y.title = self.upright(chart.y.title)
+        if self.is_solid:
+            self.x.title, self.y.title = told_apart([chart.x.title, chart.y.title], SOLID_TITLE_LINE, MOST_LINES)
         for mark in chart.marks:
             if isinstance(mark, Field):
                 self.z = AxisScale(Axis(), self.upright(mark.title), {}, [], _linear_limits(mark.z, air=0))
