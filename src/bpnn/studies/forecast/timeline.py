@@ -14,6 +14,8 @@ from bpnn.data.tables.dates import SECONDS_IN_DAY as DAY
 from bpnn.errors import BpnnError
 from bpnn.messages import Message, listed
 
+ONE_DAY = np.timedelta64(1, "D")
+ONE_MONTH = np.timedelta64(1, "M")
 WEEK = 7 * DAY
 EPOCH = np.datetime64("1970-01-01")
 SECOND_DECIMALS = 6  # as fine as a count of days since 1970 can tell
@@ -125,7 +127,7 @@ class Timeline:
             return whole.astype("datetime64[Y]")
         if self.unit is TimeUnit.MONTH:
             months = whole.astype("datetime64[M]")
-            return (months + 1).astype("datetime64[D]") - 1 if self.month_ends else months
+            return (months + ONE_MONTH).astype("datetime64[D]") - ONE_DAY if self.month_ends else months
         if self.unit is TimeUnit.BUSINESS_DAY:
             return np.busday_offset(EPOCH, whole, roll="forward", weekmask=self.weekdays)
         moments = self._moments(ticks)
@@ -212,7 +214,7 @@ def _ticks(days: Array, may_skip_weekdays: bool) -> tuple[Array, Timeline]:
         ticks = months.astype(np.int64)
         if (ticks % 12 == 0).all():
             return ticks // 12, Timeline(TimeUnit.YEAR)
-        ends_its_month = (dates + 1).astype("datetime64[M]") != months
+        ends_its_month = (dates + ONE_DAY).astype("datetime64[M]") != months
         return ticks, Timeline(TimeUnit.MONTH, month_ends=bool(ends_its_month.all()))
     has_weekday = np.isin(np.arange(7), (dates.astype(np.int64) + 3) % 7)  # 1970 began on a Thursday
     is_daily = distances.min() == DAY and np.mean(distances == DAY) >= 0.25
@@ -231,7 +233,7 @@ def period_bounds(days: Array, period: str) -> tuple[Array, Array]:
         mondays = dates - (dates + 3) % 7
         return mondays, mondays + 7
     months = dates.astype(np.int64).astype("datetime64[D]").astype("datetime64[M]")
-    return months.astype("datetime64[D]").astype(float), (months + 1).astype("datetime64[D]").astype(float)
+    return months.astype("datetime64[D]").astype(float), (months + ONE_MONTH).astype("datetime64[D]").astype(float)
 
 
 def arrange_by_period(starts: Array, period: str) -> Arrangement:
