@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bpnn.report.chart_layout import ChartLayout
 from bpnn.report.charts import Axis, Band, Bars, Chart, Field, Series
 from bpnn.report.text import told_apart, width_of, wrapped
 from bpnn.report.ticks import date_ticks, linear_ticks
@@ -18,7 +19,7 @@ SVG = "{http://www.w3.org/2000/svg}"
 
 
 def drawn(*marks, x=None, y=None):
-    return ET.fromstring(to_svg(Chart("<b>title</b>", marks, x or Axis("x"), y or Axis("y")), "key"))
+    return ET.fromstring(to_svg(ChartLayout(Chart("<b>title</b>", marks, x or Axis("x"), y or Axis("y"))), "key"))
 
 
 def place_of(picture, words):

@@ -125,17 +125,11 @@ def effect_charts(evidence: Evidence, say: Language) -> list[Block]:
     charts: list[Block] = []
     shown: set[int] = set()
     for group in groups:
-        inputs = _ranked(evidence, group)[: max(FEWEST_EFFECTS, MOST_EFFECTS // len(groups))]
+        inputs = evidence.ranked(group)[: max(FEWEST_EFFECTS, MOST_EFFECTS // len(groups))]
         shown.update(inputs)
         charts += _effects_on(evidence, group, inputs, say)
     note = omission("inputs", predictor.schema.names, sorted(shown), say)
     return [Paragraph(note), *charts] if note else charts
-
-
-def _ranked(evidence: Evidence, outputs: list[Output]) -> list[int]:
-    """An input that decides one target, or one rare class, matters however little it does for the rest."""
-    columns = [output.column for output in outputs]
-    return sorted(evidence.rises, key=lambda index: -evidence.rises[index][columns].max())
 
 
 def _effects_on(evidence: Evidence, outputs: list[Output], inputs: list[int], say: Language) -> list[Chart]:
@@ -252,7 +246,7 @@ def _surface(words: Words, grids: dict[int, Array], heights: Array, output: Outp
 def drivers(evidence: Evidence, say: Language) -> list[Block]:
     predictor = evidence.predictor
     outputs = _in_order(predictor.targets)
-    raw, _ = evidence.sample(evidence.judged)
+    raw, _ = evidence.judged_sample
     blocks: list[Block] = [Heading(say("report.drivers")), Paragraph(say("report.about_importance"))]
     if not predictor.is_ensemble:
         blocks.append(Paragraph(say("importance.trust_shuffling")))
@@ -260,7 +254,7 @@ def drivers(evidence: Evidence, say: Language) -> list[Block]:
         blocks.append(Paragraph(say("chart.flattering_importance"), "warning"))
     blocks += importance_charts(evidence, evidence.rises, say)
     blocks += [Heading(say("report.effects")), Paragraph(say("report.about_effects")), *effect_charts(evidence, say)]
-    numbers = [index for index in _ranked(evidence, outputs) if index in predictor.schema.varying]
+    numbers = [index for index in evidence.ranked(outputs) if index in predictor.schema.varying]
     grids = pair_grids(predictor, raw, numbers[:2])
     if len(grids) == 2 and min(map(len, grids.values())) > 1:
         blocks += surface_charts(evidence.model, grids, effect(predictor, raw, grids), outputs, say)

@@ -80,12 +80,6 @@ class Evidence:
         decision = self.predictor.targets.decision
         return decision.positive if decision else None
 
-    @property
-    def threshold(self) -> float | None:
-        """The probability from which that class is named. With none, the likeliest class is."""
-        decision = self.predictor.targets.decision
-        return decision.threshold if decision else None
-
     def chosen(self, part: PartName) -> Array:
         """The index of each row's predicted class, as it was scored."""
         return self.parts[part].classes_named(self.predictor.targets)
@@ -95,10 +89,22 @@ class Evidence:
         """By input, how much shuffling it spoils each output."""
         return permutation_by_output(*self.held_out())
 
+    def rise(self, index: int, outputs: Sequence[Output]) -> float:
+        """The largest: an input that decides one target or one rare class matters, whatever it does for others."""
+        return float(self.rises[index][[output.column for output in outputs]].max())
+
+    def ranked(self, outputs: Sequence[Output]) -> list[int]:
+        """The inputs, by their `rise`."""
+        return sorted(self.rises, key=lambda index: -self.rise(index, outputs))
+
+    @cached_property
+    def judged_sample(self) -> tuple[Array, Array]:
+        return self.sample(self.judged)
+
     def effect(self, index: int) -> tuple[Array, Array]:
         """Values of that input, and the mean outputs at each. An input with only gaps has none."""
         if index not in self._effects:
-            raw, _ = self.sample(self.judged)
+            raw, _ = self.judged_sample
             grid = grid_of(self.predictor, raw, index, EFFECT_POINTS)
             nothing = np.empty((0, len(self.predictor.targets.value_names)))
             self._effects[index] = grid, effect(self.predictor, raw, {index: grid}) if len(grid) else nothing

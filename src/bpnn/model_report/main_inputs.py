@@ -40,9 +40,7 @@ def main_inputs(evidence: Evidence, say: Language) -> list[Block]:
 
 
 def _that_matter(evidence: Evidence, outputs: list[Output]) -> list[int]:
-    columns = [output.column for output in outputs]
-    sizes = {index: rise[columns].max() for index, rise in evidence.rises.items()}
-    return sorted((index for index, size in sizes.items() if size >= LEAST_RISE), key=lambda index: -sizes[index])
+    return [index for index in evidence.ranked(outputs) if evidence.rise(index, outputs) >= LEAST_RISE]
 
 
 def _effect(evidence: Evidence, index: int, outputs: list[Output], say: Language) -> Message:
@@ -52,10 +50,10 @@ def _effect(evidence: Evidence, index: int, outputs: list[Output], say: Language
     output = max(outputs, key=lambda output: spans[output.column])
     values = all_values[:, output.column]
     what = Message("main_inputs.chance", name=output.name) if output.is_class else output.name
-    truth = ideal_values(evidence.predictor.targets, evidence.sample(evidence.judged)[1])[:, output.column]
+    truth = ideal_values(evidence.predictor.targets, evidence.judged_sample[1])[:, output.column]
     variance = known_mean(np.square(truth - known_mean(truth, axis=0)), axis=0)
     most_alone = spans[output.column] ** 2 / 2
-    if most_alone <= ALONE * evidence.rises[index][output.column] * variance:
+    if most_alone <= ALONE * evidence.rise(index, [output]) * variance:
         return Message("main_inputs.depends", what=what)
     column = evidence.predictor.schema.columns[index]
     return _Curve(Words(evidence.model, say), column, grid, output, values).described(what)

@@ -56,7 +56,7 @@ class Page:
         templates = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
         templates.filters["figure"] = figure
         templates.filters["svg"] = to_svg
-        templates.filters["is_wide"] = lambda chart: ChartLayout(chart).is_wide
+        templates.filters["laid_out"] = ChartLayout
         limits = {"table_width": TABLE_WIDTH, "long_cell": LONG_CELL}
         return templates.get_template("page.html").render(page=self, sections=self._sections(), **limits)
 

@@ -32,7 +32,6 @@ from bpnn.report.charts import (
     PALEST_BLUE,
     Band,
     Bars,
-    Chart,
     CountGrid,
     Field,
     Guide,
@@ -82,15 +81,14 @@ STYLES = {
 }
 
 
-def to_svg(chart: Chart, key: str) -> str:
+def to_svg(layout: ChartLayout, key: str) -> str:
     """With its title, so that it can be saved as it is. The ids inside it start with `key`."""
-    layout = ChartLayout(chart)
     parts = [_text(0, LINE / 2, layout.title, "start", top=True, look=f'font-size="{FONT_SIZE + 2}" font-weight="600"')]
     top: float = LINE * len(layout.title) + PAD
     parts.append(_text(0, top + LINE / 2, layout.note, "start", top=True, look='font-size="11.5" fill="#566174"'))
     top += LINE * len(layout.note)
     height: float
-    match chart.marks:
+    match layout.chart.marks:
         case [NetworkDrawing() as network]:
             body, height = "".join(_network(network)), layout.plot_height
         case [Field(is_solid=True) as field]:
