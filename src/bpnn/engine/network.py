@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from bpnn.arrays import Array, as_rows, require_finite
 from bpnn.engine.kernels.activations import ACTIVATIONS, OUTPUT_ONLY
 from bpnn.engine.kernels.evaluation import predict
-from bpnn.engine.kernels.layout import LARGEST_BLOCK, NARROW, SLACK, Layout
+from bpnn.engine.kernels.layout import LARGEST_BLOCK, NARROW, NO_LOOKUPS, SLACK, Layout, Lookups
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
 from bpnn.names import Names
@@ -255,9 +255,9 @@ def count_weights(sizes: Sequence[int]) -> int:
 
 
 @lru_cache(maxsize=256)
-def layout_of(shape: Shape, rows: int) -> Layout:
+def layout_of(shape: Shape, rows: int, lookups: Lookups = NO_LOOKUPS) -> Layout:
     """The kernels' layout for blocks of up to that many rows. It is shared, so nothing may change it."""
-    return Layout(*shape, rows)
+    return Layout(*shape, rows, lookups=lookups)
 
 
 @lru_cache(maxsize=256)
@@ -276,7 +276,7 @@ def _forward_pass(shape: Shape, few_rows: bool) -> Forward:
     dtype = shape.dtype
     kernel = predict.unchecked(dtype)
     size = padded + layout.scratch + SLACK
-    return lambda weights, rows, outputs: kernel(layers, weights, np.empty(size, dtype), padded, rows, outputs)
+    return lambda weights, rows, outputs: kernel(layers, weights, 1, np.empty(size, dtype), padded, rows, outputs)
 
 
 def _forward_in_bulk(forward: Forward, weights: Array, rows: Array, outputs: Array, n_jobs: int | None) -> bool:

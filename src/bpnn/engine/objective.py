@@ -14,6 +14,7 @@ from bpnn.engine.control import Control, Stopped
 from bpnn.engine.kernels.evaluation import add_curvature, add_up
 from bpnn.engine.kernels.layout import LARGEST_BLOCK, SLACK, aligned_zeros
 from bpnn.engine.kernels.losses import LOSSES
+from bpnn.engine.lookups import NO_RAMPS, Ramps
 from bpnn.engine.network import THREAD_WORK, Network, Shape, layout_of
 from bpnn.engine.options import Options
 from bpnn.errors import BpnnError
@@ -35,13 +36,14 @@ CURVATURE_ROWS_PER_WEIGHT = 3
 class Samples:
     """The `chosen` rows of X and Y, so that folds share one copy. Empty `weights` count each row once.
 
-    A NaN in Y is a target that was not measured, which the loss skips.
+    A NaN in Y is a target that was not measured, which the loss skips. Only the mini-batch solvers take `ramps`.
     """
 
     X: Array
     Y: Array
     weights: Array
     chosen: Array
+    ramps: Ramps = NO_RAMPS
 
     @classmethod
     def checked(
@@ -62,6 +64,10 @@ class Samples:
     def only(self, rows: Array) -> Self:
         """The same arrays, with these rows chosen."""
         return replace(self, chosen=np.ascontiguousarray(rows, np.int64))
+
+    def inputs_of(self, rows: Array) -> Array:
+        """As `Network.predict` takes them."""
+        return self.ramps.expand(self.X[rows])
 
     def __len__(self) -> int:
         return len(self.chosen)

@@ -18,7 +18,8 @@ from bpnn.data.schema import Schema
 from bpnn.data.splits import Split, sample_rows
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
-from bpnn.predictor.features import Curved, Features, Lookup, Numbers, Scaled
+from bpnn.predictor.features import Curved, Features, Lookup, Numbers, Scaled, by_blocks
+from bpnn.predictor.tabulated import Tabulated
 
 MARGIN = 0.05  # of a column's range, by which trained networks follow it beyond its ends
 RAMP_HEIGHT = 0.6  # below 1, so that a column's many ramps do not drown the columns that have none
@@ -210,8 +211,12 @@ def encode_inputs(
     Y: Array,
     folds: list[Split],
     dtype: DTypeLike,
+    tabulated: bool = False,
 ) -> Encoded:
-    """`Y` and `folds` serve columns of many labels. A training row's mean targets come from the other folds."""
+    """`Y` and `folds` serve columns of many labels. A training row's mean targets come from the other folds.
+
+    With `tabulated`, X is in that short form.
+    """
     levels = {index: len(schema.columns[index].levels) for index in schema.categories}
     codes = {index: raw[:, index].astype(np.intp) for index in levels}
     crowded = [index for index in levels if levels[index] > MOST_ONE_HOT_UNITS]
@@ -224,7 +229,8 @@ def encode_inputs(
     features = Features(Numbers.of(numbers), [*curved, *_cycles(schema, raw)], np.array(gaps, np.int64), units + means)
     if not features.width:  # nothing varies, and the network learns the mean
         features = Features.nothing(schema)
-    X = features.of_all(raw, dtype)
+    encode = Tabulated(features) if tabulated else features
+    X = by_blocks(encode, encode.width, raw, dtype)
     if not np.isfinite([X.min(), X.max()]).all():
         raise BpnnError(Message("fit.input_too_large", dtype=str(np.dtype(dtype))))
     if crowded:  # their means are the last features

@@ -1,7 +1,7 @@
 """From raw column values to a network's inputs. All arithmetic is float64, so 1e9 ± 1 loses nothing."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple, Self
@@ -68,10 +68,13 @@ class Numbers:
         self.write(raw, z)
         return z
 
-    def write(self, raw: Array, result: Array) -> None:
-        """Into its first columns."""
+    def take(self, entries: Array) -> Self:
+        return type(self)(*(getattr(self, name)[entries] for name in Scaled._fields))
+
+    def write(self, raw: Array, result: Array, start: int = 0) -> None:
+        """Into its columns from `start` on."""
         rows = np.ascontiguousarray(raw, np.float64)
-        scale_columns[result.dtype](rows, *self._for_kernel, np.empty(len(self.source)), result)
+        scale_columns[result.dtype](rows, *self._for_kernel, np.empty(len(self.source)), result, start)
 
 
 @dataclass
@@ -131,23 +134,21 @@ class Features:
     def __call__(self, raw: Array, dtype: DTypeLike = np.float64) -> Array:
         """The features of a dense block of raw values."""
         result = np.empty((len(raw), self.width), dtype)
-        self.numbers.write(raw, result)
+        self.write(raw, result)
+        return result
+
+    def write(self, raw: Array, result: Array, start: int = 0) -> None:
+        """Into its columns from `start` on."""
+        self.numbers.write(raw, result, start)
         if not self.only_numbers:
             curved = [block(raw) for block in self.curved]
             gaps = [np.isnan(raw[:, self.gap_source])] if len(self.gap_source) else []
             looked_up = [lookup.table[raw[:, lookup.source].astype(np.intp)] for lookup in self.lookups]
-            np.concatenate([*curved, *gaps, *looked_up], axis=1, out=result[:, len(self.numbers) :])
-        return result
+            np.concatenate([*curved, *gaps, *looked_up], axis=1, out=result[:, start + len(self.numbers) :])
 
     def of_all(self, raw: Matrix, dtype: DTypeLike) -> Array:
-        """Any number of rows, a block at a time."""
-        rows, columns = raw.shape
-        if rows * self.width > MOST_CELLS:
-            raise BpnnError(Message("model.too_many_cells", rows=rows, width=self.width, limit=MOST_CELLS))
-        result = np.empty((rows, self.width), dtype)
-        for block in blocks(rows, max(self.width, columns)):
-            result[block] = self(dense(raw[block]), dtype)
-        return result
+        """Any number of rows."""
+        return by_blocks(self, self.width, raw, dtype)
 
     def names(self, schema: Schema) -> list[Message]:
         """What each feature is. Ramps bear their column's name."""
@@ -158,6 +159,16 @@ class Features:
         for lookup in self.lookups:
             names += _lookup_names(lookup, schema)
         return names
+
+
+def by_blocks(encode: Callable[[Array, DTypeLike], Array], width: int, raw: Matrix, dtype: DTypeLike) -> Array:
+    rows, columns = raw.shape
+    if rows * width > MOST_CELLS:
+        raise BpnnError(Message("model.too_many_cells", rows=rows, width=width, limit=MOST_CELLS))
+    result = np.empty((rows, width), dtype)
+    for block in blocks(rows, max(width, columns)):
+        result[block] = encode(dense(raw[block]), dtype)
+    return result
 
 
 def _curved_names(block: Curved, schema: Schema) -> list[Message]:

@@ -1,14 +1,18 @@
 """A base learner: networks that see the same features, and whose outputs are averaged."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
 from bpnn.arrays import Array
 from bpnn.engine.history import History
+from bpnn.engine.lookups import Committee
 from bpnn.engine.network import Network
 from bpnn.predictor.features import Features
 from bpnn.predictor.link import Link
+from bpnn.predictor.tabulated import Tabulated
 
 
 @dataclass
@@ -25,13 +29,29 @@ class BaseLearner:
         """False for a learner that only gives the average."""
         return bool(self.networks[0].coefs[0].any())
 
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_prepared"}
+
+    @cached_property
+    def _prepared(self) -> tuple[Tabulated, list[Committee]]:
+        """Only for several networks. A lone one may still be trained, or given other weights."""
+        has_hidden_layers = all(len(net.sizes) > 2 for net in self.networks)
+        inputs = Tabulated(self.features, ramps=has_hidden_layers, labels=has_hidden_layers)
+        tables = [table.values for table in inputs.tables]
+        alike = groupby(self.networks, lambda net: net.shape)
+        return inputs, [Committee(list(networks), tables, inputs.order) for _, networks in alike]
+
     def __call__(self, raw: Array) -> Array:
         """The float64 outputs for a dense block of raw values."""
-        first, *others = self.networks
-        X = self.features(raw, first.dtype)
-        total = first.predict(X, 1).astype(np.float64, copy=False)
-        if others:
-            for net in others:
-                total += net.predict(X, 1)
-            total /= len(self.networks)
-        return self.link.decode(total) if self.link else total
+        first = self.networks[0]
+        if len(self.networks) == 1:
+            outputs = first.predict(self.features(raw, first.dtype), 1).astype(np.float64, copy=False)
+        else:
+            inputs, (committee, *others) = self._prepared
+            X = inputs(raw, first.dtype)
+            outputs = committee(X).astype(np.float64, copy=False)
+            if others:
+                outputs = sum((one.members * one(X) for one in others), committee.members * outputs) / len(
+                    self.networks
+                )
+        return self.link.decode(outputs) if self.link else outputs

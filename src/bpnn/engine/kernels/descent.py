@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from bpnn.engine.kernels.compiling import Indices, OutIndices, OutRows, OutTotals, Reals, Rows, array_of, helper, kernel
 from bpnn.engine.kernels.layout import Layers
+from bpnn.engine.kernels.lookups import exchange
 from bpnn.engine.kernels.machine import FLUSH_DENORMALS, at, meet, swap_float_mode
 from bpnn.engine.kernels.muon import orthogonal_step
 from bpnn.engine.kernels.passes import Task, sweep
@@ -112,6 +113,8 @@ def descend(
     X: Rows,
     Y: Rows,
     row_weights: Reals,
+    ramp_counts: Indices,
+    ramp_heights: Rows,
     rows: Indices,
     order: OutIndices,
     sums: OutTotals,
@@ -135,7 +138,8 @@ def descend(
     step, epoch, position, measured = rule.step, rule.epoch, rule.position, rule.primed > 0
     loss, error, power_1, power_2 = rule.running_loss, rule.running_error, rule.momentum_power, rule.beta_2_power
     last_step, done = step + steps, 0
-    first_for_adam = layers[len(layers) - 1].weights if rule.kind == MUON else 0  # Muon leaves it the output layer
+    # Muon leaves the ramps and the output layer to Adam.
+    muon_start, muon_end = (layers[1].weights, layers[len(layers) - 1].weights) if rule.kind == MUON else (0, 0)
     meet(gate, workers)
     while True:
         count = min(rule.batch, n - position)
@@ -153,6 +157,7 @@ def descend(
                 if start == end:
                     for k in range(rule.padded):
                         gradient[k] = 0
+                exchange(layers[1], at(s, layers[0].table), at(state, 0), ramp_counts, ramp_heights, False)
                 sums[shard, 0], sums[shard, 1] = sweep(
                     layers,
                     at(state, 0),
@@ -167,6 +172,7 @@ def descend(
                     mix(~rule.seed, step),
                     halt,
                 )
+                exchange(layers[1], at(s, layers[0].table_gradient), gradient, ramp_counts, ramp_heights, True)
                 if rule.alpha:
                     offset, length = _slice(rule, shard, shards)
                     sums[shard, 0] += 0.5 * rule.alpha * _penalty(at(state, offset), line, length)[0]
@@ -197,8 +203,8 @@ def descend(
         for shard in range(worker, shards, workers):
             offset, length = _slice(rule, shard, shards)
             while length > 0:
-                is_hidden = offset < first_for_adam
-                run = min(length, first_for_adam - offset) if is_hidden else length
+                is_hidden = muon_start <= offset < muon_end
+                run = length if offset >= muon_end else min(length, (muon_end if is_hidden else muon_start) - offset)
                 _update(
                     at(state, offset),
                     line,
@@ -217,7 +223,7 @@ def descend(
                 )
                 offset, length = offset + run, length - run
         meet(gate, workers)
-        if first_for_adam:
+        if muon_start < muon_end:
             for index in range(1 + worker, len(layers) - 1, workers):
                 start = layers[index].weights
                 orthogonal_step(

@@ -8,32 +8,46 @@ from bpnn.engine.kernels.layout import Layers
 from bpnn.engine.kernels.machine import FLUSH_DENORMALS, Pointer, aligned, at, lanes_of, swap_float_mode
 from bpnn.engine.kernels.passes import Task, backward, compare, copy_row, forward, gather, prefetch_row, repack, sweep
 from bpnn.engine.kernels.product import ADD, PANEL, STRIP, product
-from bpnn.engine.kernels.simd import Int, Memory, Variable, Vector, emitted
+from bpnn.engine.kernels.simd import Int, Memory, Variable, Vector, emitted, where
 
 
 @kernel
-def predict(layers: Layers, weights: Reals, memory: OutReals, padded: int, X: Rows, result: OutRows) -> bool:
-    """Writes `result` and says whether it is all finite. `memory` has `padded` numbers for the weights."""
+def predict(
+    layers: Layers, weights: Reals, members: int, memory: OutReals, padded: int, X: Rows, result: OutRows
+) -> bool:
+    """Writes the mean output of networks whose `weights` lie end to end, and says whether it is all finite.
+
+    If one network's weights need padding first, `memory` begins with `padded` numbers for them.
+    """
     mode = swap_float_mode(-1, FLUSH_DENORMALS)
     w, s = at(weights, 0), aligned(at(memory, 0))
     if padded:
         repack(layers, s, w, False)
         w, s = s, at(s, padded)
     first, last = layers[0], layers[layers.size - 1]
-    inputs, outputs, poison = first.units, last.units, 0.0
+    inputs, outputs, poison = X.shape[1], last.units, 0.0
     for start in range(0, len(X), first.block):
         rows = min(first.block, len(X) - start)
         for r in range(rows):
             prefetch_row(at(X, min(start + r + first.block, len(X) - 1) * inputs), inputs)
-            copy_row(at(s, first.out + r * first.pitch), at(X, (start + r) * inputs), inputs)
-        forward(layers, w, s, rows, False, 0.0, 0)
+            copy_row(at(s, first.pairs + r * first.pitch), at(X, (start + r) * inputs), inputs)
+        for member in range(members):
+            own = at(w, member * (weights.size // members))
+            forward(layers, own, own, s, rows, False, 0.0, 0)
+            _add_share(at(s, last.target), at(s, last.out), outputs * last.pitch, member > 0, 1 / members)
         for j in range(outputs):
-            out, column = at(s, last.out + j * last.pitch), at(result, start * outputs + j)
+            out, column = at(s, last.target + j * last.pitch), at(result, start * outputs + j)
             for r in range(rows):
                 column[r * outputs] = out[r]
             poison += _poison(out, rows)[0]
     swap_float_mode(0, mode)
     return poison == 0
+
+
+@emitted
+def _add_share(total: Memory, values: Memory, count: Int, is_begun: Int, share: Vector) -> None:
+    for k in count.steps(total.lanes):
+        total[k] = share.times_plus(values[k], where(is_begun.equals(1), total[k], 0))
 
 
 @emitted
@@ -144,7 +158,7 @@ def add_curvature(
         rows = min(block, chosen.size - start)
         gather(layers, s, task, chosen, start, rows)
         for output in range(outputs):
-            forward(layers, w, s, rows, True, 0.0, 0)  # afresh, because the δs overwrite the slopes
+            forward(layers, w, w, s, rows, True, 0.0, 0)  # afresh, because the δs overwrite the slopes
             compare(layers, s, task, rows)
             _jacobian(layers, w, s, rows, output, at(J, filled * pitch), pitch)
             filled += rows

@@ -22,11 +22,14 @@ each row of the block and each unit of the layer, in lines that are the layer's 
 
 `value` and `curvature` are the loss's, and `row_weight` is a single line. With `keep_nets`, the inputs
 and each hidden layer have three planes: out, delta, net.
+
+With lookups, each line of the inputs begins with their pairs. The first layer's weights for the inputs that those
+stand for come before all others, and the scratch ends with room for the table and its gradient.
 """
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,6 +57,7 @@ LAYER = np.dtype(
     + [(name, "i8") for name in ("units", "activation", "block", "turned")]
     + [(name, "i8") for name in ("flat", "weights", "from_step", "to_step")]  # of weight (from, to)
     + [(name, "i8") for name in ("pitch", *OUTPUT_PLANES, "row_weight")]
+    + [(name, "i8") for name in ("lookups", "pairs", "table", "table_gradient")]  # only entry 0 has these
 )
 Layers = Annotated[NDArray[Any], array_of(LAYER)]
 
@@ -69,6 +73,14 @@ def aligned_zeros(lines: int, length: int, dtype: np.dtype[Any]) -> NDArray[Any]
     address = memory.__array_interface__["data"][0]
     skip = -address % CACHE_LINE // dtype.itemsize
     return memory[skip : skip + lines * length].reshape(lines, length)
+
+
+class Lookups(NamedTuple):
+    columns: int
+    inputs: int  # the network's first ones, which those stand for
+
+
+NO_LOOKUPS = Lookups(0, 0)
 
 
 class Layout:
@@ -89,8 +101,12 @@ class Layout:
         padded: bool = True,
         keep_nets: bool = False,
         turned: bool = False,
+        lookups: Lookups = NO_LOOKUPS,
     ) -> None:
         self.dtype = dtype
+        self.lookups = lookups
+        self._inputs = sizes[0]
+        sizes = (sizes[0] - lookups.inputs, *sizes[1:])
         self.lanes = VECTOR_BYTES // dtype.itemsize
         most_rows = NARROW_BLOCK if max(sizes) <= NARROW else LARGEST_BLOCK
         self.block = min(round_up(rows, self.lanes), most_rows)
@@ -107,6 +123,10 @@ class Layout:
         end = self._place_lower_planes(sizes[:-1], spare, keep_nets)
         self.scratch = self._place_output_planes(sizes[-1], end)
 
+        table = (1 + lookups.columns + lookups.inputs + 1) * self.pitch(sizes[1]) if lookups.columns else 0
+        self.layers[["lookups", "table", "table_gradient"]][0] = (lookups.columns, self.scratch, self.scratch + table)
+        self.scratch_with_table = self.scratch + 2 * table
+
     def pitch(self, width: int) -> int:
         """How far apart lines of that width lie: whole vectors, but no multiple of `CACHE_STRIDE`."""
         width = round_up(width, self.lanes)
@@ -116,7 +136,8 @@ class Layout:
 
     def _place_weights(self, sizes: Sequence[int], padded: bool) -> None:
         places = []
-        flat = end = 0
+        flat = self.lookups.inputs * sizes[1]
+        end = self.lookups.inputs * self.pitch(sizes[1])
         for index, (inputs, units) in enumerate(pairwise(sizes), 1):
             if index < len(sizes) - 1:
                 from_step = self.pitch(units)
@@ -136,11 +157,13 @@ class Layout:
         """Those of the inputs and the hidden layers. Returns where they end."""
         for index, units in enumerate(sizes):
             layer = self.layers[index]
-            lines, width = (units + 1, self.block) if layer["turned"] else (self.block, units + 1)
+            pairs = 0 if index else 2 * self.lookups.columns
+            lines, width = (units + 1, self.block) if layer["turned"] else (self.block, pairs + units + 1)
             pitch = self.pitch(width)
             plane = pitch * lines
             layer["pitch"] = pitch
-            layer["net"] = layer["out"] = start
+            layer["pairs"] = start
+            layer["net"] = layer["out"] = start + pairs
             layer["delta"] = start + plane
             if keep_nets:
                 layer["net"] = start + 2 * plane
@@ -177,6 +200,8 @@ class Layout:
         """Each layer's (inputs + 1, units) matrix, as a view of a padded copy of the weights."""
         size = self.dtype.itemsize
         places = self.layers[["units", "weights", "from_step", "to_step"]].tolist()
+        places[0] = (self._inputs,)
+        places[1] = (places[1][0], 0, *places[1][2:])
         return [
             np.ndarray((inputs + 1, units), self.dtype, padded, start * size, (from_step * size, to_step * size))
             for (inputs, *_), (units, start, from_step, to_step) in pairwise(places)

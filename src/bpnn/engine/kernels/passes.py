@@ -7,6 +7,7 @@ import numpy as np
 from bpnn.engine.kernels.activations import SOFTMAX, activate, normalise
 from bpnn.engine.kernels.compiling import Indices, Reals, Rows, helper, pasted
 from bpnn.engine.kernels.layout import Layers
+from bpnn.engine.kernels.lookups import look_up
 from bpnn.engine.kernels.losses import judge
 from bpnn.engine.kernels.machine import Pointer, at, lanes_of
 from bpnn.engine.kernels.product import ADD, SCALE, SET, STRIP, product, transpose
@@ -63,8 +64,8 @@ def repack(layers: Layers, padded: Pointer, flat: Pointer, unpack: bool) -> None
 def gather(layers: Layers, s: Pointer, task: Any, chosen: Indices, start: int, rows: int) -> None:
     """Brings in the rows `chosen[start : start + rows]`, and asks the cache for later ones."""
     first, last = layers[0], layers[layers.size - 1]
-    inputs, outputs, pitch = first.units, last.units, last.pitch
-    x, target, weight = at(s, first.out), at(s, last.target), at(s, last.row_weight)
+    inputs, outputs, pitch = task.X.shape[1], last.units, last.pitch
+    x, target, weight = at(s, first.pairs), at(s, last.target), at(s, last.row_weight)
     for r in range(rows):
         row, later = chosen[start + r], chosen[min(start + r + 32, chosen.size - 1)]
         prefetch_row(at(task.X, later * inputs), inputs)
@@ -79,7 +80,9 @@ def gather(layers: Layers, s: Pointer, task: Any, chosen: Indices, start: int, r
 
 
 @pasted
-def forward(layers: Layers, w: Pointer, s: Pointer, rows: int, learning: bool, dropout: float, key: int) -> None:
+def forward(
+    layers: Layers, w: Pointer, table: Pointer, s: Pointer, rows: int, learning: bool, dropout: float, key: int
+) -> None:
     """Fills each layer's `out` and, when learning, its `delta` with the slopes."""
     for index in range(1, layers.size):
         below, layer = layers[index - 1], layers[index]
@@ -97,6 +100,8 @@ def forward(layers: Layers, w: Pointer, s: Pointer, rows: int, learning: bool, d
         else:
             lines, width = rows, layer.units
             product(net, pitch, x, below.pitch, 1, weights, layer.from_step, lines, depth, width, SET)
+            if below.lookups:
+                look_up(below, layer, table, s, rows, False)
         if layer.activation == SOFTMAX:
             normalise(net, at(s, layer.value), lines, width, pitch, layer.steepness)
             net = at(s, layer.value)
@@ -167,6 +172,8 @@ def _add_gradient(layers: Layers, gradient: Pointer, s: Pointer, rows: int, mode
         g, x, delta, inputs = at(gradient, layer.weights), at(s, below.out), at(s, layer.delta), below.units + 1
         if index < top:
             product(g, layer.from_step, x, 1, below.pitch, delta, layer.pitch, inputs, rows, layer.units, mode)
+            if below.lookups:
+                look_up(below, layer, at(s, below.table_gradient), s, rows, True)
         else:
             product(g, layer.to_step, delta, layer.pitch, 1, x, below.pitch, layer.units, rows, inputs, mode)
 
@@ -192,7 +199,7 @@ def sweep(
     for first in range(start, end, block):
         rows = min(block, end - first)
         gather(layers, s, task, chosen, first, rows)
-        forward(layers, w, s, rows, True, dropout, mix(key, first))
+        forward(layers, w, at(s, layers[0].table), s, rows, True, dropout, mix(key, first))
         block_loss, block_error = compare(layers, s, task, rows)
         loss += block_loss
         error += block_error

@@ -8,9 +8,9 @@ from bpnn.engine.kernels.machine import at
 
 @kernel
 def scale_columns(
-    raw: DoubleRows, source: Indices, recipe: DoubleRows, soft_count: int, line: OutDoubles, result: OutRows
+    raw: DoubleRows, source: Indices, recipe: DoubleRows, soft_count: int, line: OutDoubles, result: OutRows, start: int
 ) -> None:
-    """Writes the first columns of `result`. Only the first few can be soft, and `line` is scratch.
+    """Writes the columns of `result` from `start` on. Only the first few can be soft, and `line` is scratch.
 
     The lines of `recipe` are the center, scale, low, high and softness of `predictor.features.Scaled`.
     """
@@ -18,7 +18,7 @@ def scale_columns(
     center, scale, low, high = at(recipe, 0), at(recipe, count), at(recipe, 2 * count), at(recipe, 3 * count)
     softness, z = at(recipe, 4 * count), at(line, 0)
     for r in range(len(raw)):
-        x, out = at(raw, r * raw.shape[1]), at(result, r * result.shape[1])
+        x, out = at(raw, r * raw.shape[1]), at(result, r * result.shape[1] + start)
         for k in range(count):  # apart, because LLVM makes no vectors of a loop that gathers
             z[k] = x[source[k]]
         for k in range(count):
@@ -29,3 +29,25 @@ def scale_columns(
             z[k] /= math.sqrt(1 + softness[k] * z[k] * z[k])
         for k in range(count):
             out[k] = z[k]
+
+
+@kernel
+def find_pairs(raw: DoubleRows, source: Indices, first_lines: Indices, knots: DoubleRows, result: OutRows) -> None:
+    """Writes the first columns of `result`: for each source, the pair that `kernels/lookups.py` describes.
+
+    `knots` has each line's place and then the inverse of its distance to the next. Each source has two lines or more.
+    """
+    places, inverses = at(knots, 0), at(knots, knots.shape[1])
+    for column in range(source.size):
+        first, ramps = first_lines[column], first_lines[column + 1] - first_lines[column] - 1
+        x, pair = at(raw, source[column]), at(result, 2 * column)
+        for r in range(len(raw)):
+            value, line, left = x[r * raw.shape[1]], first, ramps
+            while left > 1:  # a binary search with no branch to mispredict
+                half = left >> 1
+                line += half * (value >= places[line + half])
+                left -= half
+            fraction = min(max((value - places[line]) * inverses[line], 0.0), 1.0)
+            is_gap = math.isnan(value)
+            pair[r * result.shape[1]] = 0 if is_gap else line
+            pair[r * result.shape[1] + 1] = 0.0 if is_gap else fraction

@@ -226,6 +226,10 @@ class Memory:
         """The one number at `offset`, in every lane."""
         return self.spread(self.builder.load((self + offset).pointer, typ=self.real))
 
+    def whole(self, offset: Int | int) -> Int:
+        """The one number at `offset`, as an integer."""
+        return Int(self.builder, self.builder.fptosi(self.builder.load((self + offset).pointer, typ=self.real), I64))
+
     def head(self, count: Int, fill: float) -> Vector:
         """The first `count` numbers, then `fill`. Memory past them is not touched."""
         builder, lanes = self.builder, self.lanes

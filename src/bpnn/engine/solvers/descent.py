@@ -149,10 +149,12 @@ class Descent(Solver):
 
         rows = len(self.source.samples)
         batch = min(options.batch_size or rows, rows)
-        shards = count_shards(weights.size, batch)
-        self.layout = layout = layout_of(objective.shape, min(math.ceil(batch / shards), LARGEST_BLOCK))
+        lookups = self.source.samples.ramps.lookups
+        shards = 1 if lookups.columns else count_shards(weights.size, batch)  # each would have to make the table
+        self.layout = layout = layout_of(objective.shape, min(math.ceil(batch / shards), LARGEST_BLOCK), lookups)
         self.rule = self._make_rule(batch)
         self.steps_per_call = CALL_WORK // ((layout.weights + ROW_OVERHEAD) * (batch + STEP_OVERHEAD))
+        self.ramp_heights = np.ascontiguousarray(self.source.samples.ramps.heights, layout.dtype)
         self.order = self.source.samples.chosen.copy()
 
         self.lines = aligned_zeros(descent.GRADIENTS + shards, layout.weights + layout.overread, layout.dtype)
@@ -165,7 +167,7 @@ class Descent(Solver):
         if shards > 1 and weights.size * rows * options.max_iter > THREAD_WORK:
             workers = min(shards, self.source.pool.size)
         self.tuner = ThreadTuner(workers, max(1, self.steps_per_call))
-        self.scratch = aligned_zeros(workers, layout.scratch, layout.dtype)
+        self.scratch = aligned_zeros(workers, layout.scratch_with_table, layout.dtype)
         self.roots = np.empty((0, 0), layout.dtype)  # Muon's
         self.sums = np.zeros((shards, LINE_NUMBERS))  # so that no two shards write to one cache line
 
@@ -232,6 +234,8 @@ class Descent(Solver):
             samples.X,
             samples.Y,
             samples.weights,
+            samples.ramps.counts,
+            self.ramp_heights,
             samples.chosen,
             self.order,
             self.sums,

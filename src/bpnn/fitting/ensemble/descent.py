@@ -21,8 +21,9 @@ from bpnn.engine.train import train_samples
 from bpnn.fitting.ensemble import relevance
 from bpnn.fitting.ensemble.job import Candidate, Job
 from bpnn.fitting.ensemble.relevance import screen
-from bpnn.predictor.features import Curved, Features, Scaled
+from bpnn.predictor.features import Curved, Scaled
 from bpnn.predictor.learner import BaseLearner
+from bpnn.predictor.tabulated import Tabulated
 
 PILOT_SHARE = 0.2  # of the epochs
 
@@ -51,22 +52,19 @@ class InputScaling(NamedTuple):
     scales: Array
 
     def of(self, samples: Samples) -> Samples:
-        if len(self.kept) == samples.X.shape[1] and (self.scales == 1).all():
-            return samples
-        X = samples.X.take(self.kept, axis=1)
-        X *= self.scales
-        return replace(samples, X=X)
+        ramps, X = samples.ramps.select(samples.X, self.kept, self.scales)
+        return replace(samples, X=X, ramps=ramps)
 
     def narrowed(self, net: Network) -> Network:
         """A copy with only those inputs."""
         first, *others = net.split(net.weights)
         return Network.from_layers([first[[*self.kept, -1]], *others], net.activations)
 
-    def widened(self, narrow: Network, inputs: int) -> Network:
+    def widened(self, narrow: Network, order: Array) -> Network:
         """A copy on all the features as they are. The scales move into the weights, and the others get none."""
         first, *others = narrow.split(narrow.weights)
-        wide = np.zeros((inputs + 1, first.shape[1]), first.dtype)
-        wide[self.kept] = first[:-1] * self.scales[:, None]
+        wide = np.zeros((len(order) + 1, first.shape[1]), first.dtype)
+        wide[order[self.kept]] = first[:-1] * self.scales[:, None]
         wide[-1] = first[-1]
         return Network.from_layers([wide, *others], narrow.activations)
 
@@ -104,7 +102,7 @@ class Training:
         for _ in range(self.pilot_runs):
             scaling = self._pilot_run(member, scaling, control)
         if self.screened:
-            kept = screen(self.samples.X, self.samples.Y, self.sources, member.fold.train)
+            kept = screen(self.samples, self.sources, member.fold.train)
             scaling = InputScaling(kept, scaling.scales[kept])
         return self._train(member, scaling, control)
 
@@ -116,12 +114,12 @@ class Training:
         )
         train_samples(net, scaling.of(self.samples).only(member.fold.train), None, options, control.without_progress())
         sizes = np.linalg.norm(net.coefs[0], axis=1) * scaling.scales
-        return scaling._replace(scales=relevance.scales_for(sizes, self.samples.X))
+        return scaling._replace(scales=relevance.scales_for(sizes, self.samples))
 
     def _train(self, member: Member, scaling: InputScaling, control: Control) -> StagedRun:
         net = scaling.narrowed(member.net)
         samples = scaling.of(self.samples)
-        held_inputs = samples.X[member.fold.held]
+        held_inputs = samples.inputs_of(member.fold.held)
         networks = []
         outputs = []
 
@@ -160,7 +158,8 @@ class AdamRecipe:
         if self.is_costly and _descent_is_outclassed(job, rivals):
             return []
         features, samples = job.encode(*self._view(job), np.float32)
-        members = self._members(job, rivals, features, samples)
+        order = Tabulated(features).order
+        members = self._members(job, rivals, features.sources[order], samples)
         seconds = job.seconds_for_a_member(time_share / (1 + self.pilot_runs * PILOT_SHARE))
         options = self._options(job, members[0].net.weights.size, seconds)
         marks = sorted({max(1, round(options.max_iter * stage)) for stage in STAGES})
@@ -168,7 +167,7 @@ class AdamRecipe:
             samples=samples,
             options=options,
             marks=marks,
-            sources=features.sources,
+            sources=features.sources[order],
             pilot_runs=self.pilot_runs,
             screened=self.screened,
         )
@@ -178,7 +177,7 @@ class AdamRecipe:
         stage = _best_stage(job, outputs)
         curve = [_held_out_loss(job, at_stage) for at_stage in outputs]
         history = replace(runs[0].history, best_iter=marks[stage], validation_epochs=marks, validation_curve=curve)
-        networks = [run.scaling.widened(run.networks[stage], features.width) for run in runs]
+        networks = [run.scaling.widened(run.networks[stage], order) for run in runs]
         learner = BaseLearner(self.name, features, networks, history=history)
         is_improving = np.interp(marks[-1] / 2, marks, curve) > IMPROVING * curve[-1]
         enlarged = self._enlarged() if is_improving and self.may_grow else None
@@ -206,19 +205,19 @@ class AdamRecipe:
             return numbers, curved
         return numbers + job.quantiles.ramps(ramps), curved
 
-    def _members(self, job: Job, rivals: list[Candidate], features: Features, samples: Samples) -> list[Member]:
+    def _members(self, job: Job, rivals: list[Candidate], sources: Array, samples: Samples) -> list[Member]:
         """A member's scales come from the guide's member of the same fold, which had the same rows held out."""
         guides = [rival for rival in rivals if rival.relevance]
         guide = min(guides, key=lambda rival: job.error(rival.outputs), default=None)
         is_guided = self.focus and len(job.schema.columns) <= relevance.MOST_COLUMNS
         members = []
         for k, fold in enumerate(job.member_folds):
-            new = partial(job.new_member, self.name, k, inputs=features.width, activation=self.activation, dtype="f4")
+            new = partial(job.new_member, self.name, k, inputs=len(sources), activation=self.activation, dtype="f4")
             net = new(hidden=self.hidden)
             pilot = new(hidden=PILOT_LAYERS) if self.pilot_runs else net
-            scales = np.ones(features.width, np.float32)
+            scales = np.ones(len(sources), np.float32)
             if is_guided and guide and guide.relevance:
-                scales = relevance.scales_for(guide.relevance()[k][features.sources] ** self.focus, samples.X)
+                scales = relevance.scales_for(guide.relevance()[k][sources] ** self.focus, samples)
             members.append(Member(net, pilot, fold, job.settings.random_state + k, scales))
         return members
 

@@ -22,6 +22,7 @@ from bpnn.fitting.solved import views
 from bpnn.fitting.solved.views import SPECTRUM_MARGIN, Inputs, TargetView, find_channels
 from bpnn.predictor.features import Curved, Features, Scaled
 from bpnn.predictor.learner import BaseLearner
+from bpnn.predictor.tabulated import Tabulated
 from bpnn.threads import thread_count
 
 FIRST_OUTPUT_GAIN = 0.1  # a member starts close to the average
@@ -164,10 +165,14 @@ class Job(Rows):
         return max(1e-3, (self.deadline - time.perf_counter()) * time_share / waves)
 
     def encode(self, scaled: list[Scaled], curved: list[Curved], dtype: DTypeLike) -> tuple[Features, Samples]:
-        """The features for a view of the numbers, and every row in those terms."""
-        features, X = encode_inputs(self.schema, self.raw, scaled, curved, Y=self.Y, folds=self.folds, dtype=dtype)
+        """The features for a view of the numbers, and every row in their tabulated form."""
+        features, X = encode_inputs(
+            self.schema, self.raw, scaled, curved, Y=self.Y, folds=self.folds, dtype=dtype, tabulated=True
+        )
         weights = np.empty(0) if self.weights is None else self.relative_weights
-        return features, Samples(X, self.Y.astype(dtype), weights.astype(dtype), np.arange(len(self)))
+        return features, Samples(
+            X, self.Y.astype(dtype), weights.astype(dtype), np.arange(len(self)), Tabulated(features).ramps
+        )
 
     def new_member(
         self, learner: str, member: int, *, inputs: int, hidden: tuple[int, ...], activation: str, dtype: DTypeLike

@@ -9,6 +9,7 @@ import numpy as np
 from bpnn.arrays import Array, known_mean
 from bpnn.data.splits import sample_rows
 from bpnn.engine.network import Network
+from bpnn.engine.objective import Samples
 
 ROWS = 300
 MOST_COLUMNS = 100  # each costs a pass
@@ -29,9 +30,9 @@ def relevance_of_columns(net: Network, X: Array, sources: Array, columns: int) -
     return moves
 
 
-def scales_for(relevance: Array, X: Array) -> Array:
-    """For each feature, in proportion to its relevance. Half the variance that this takes from X is given back."""
-    variances = X[sample_rows(len(X), ROWS)].var(axis=0)
+def scales_for(relevance: Array, samples: Samples) -> Array:
+    """For each feature, in proportion to its relevance. Half the variance that this takes from them is given back."""
+    variances = samples.inputs_of(sample_rows(len(samples.X), ROWS)).var(axis=0)
     if not relevance.any() or not variances.any():
         return np.ones(len(relevance), np.float32)
     scales = np.maximum(relevance / relevance.max(), LEAST_SCALE)
@@ -39,16 +40,18 @@ def scales_for(relevance: Array, X: Array) -> Array:
     return (scales / left**0.25).astype(np.float32)
 
 
-def screen(X: Array, Y: Array, sources: Array, rows: Array) -> Array:
+def screen(samples: Samples, sources: Array, rows: Array) -> Array:
     """The features of the columns that forward selection picks on these rows.
 
     Each round takes the feature that best explains what is left of the targets, while that is more
     than the best of so many useless ones would. Its column's other features come with it.
     """
-    rows = rows[sample_rows(len(rows), max(1000, SAMPLE_CELLS // X.shape[1]))]
+    rows = rows[sample_rows(len(rows), max(1000, SAMPLE_CELLS // len(sources)))]
+    X = samples.inputs_of(rows)
+    Y = samples.Y[rows]
     # What the features taken so far leave unexplained, of the others and of the targets.
-    features = X[rows] - X[rows].mean(axis=0, dtype=np.float64)
-    targets = np.nan_to_num(Y[rows] - known_mean(Y[rows].astype(np.float64), axis=0))
+    features = X - X.mean(axis=0, dtype=np.float64)
+    targets = np.nan_to_num(Y - known_mean(Y.astype(np.float64), axis=0))
     shortest = 1e-6 * np.square(features).sum(axis=0) + 1e-30  # what is left of a spent feature is only rounding
     best_by_luck = 2 * np.log(X.shape[1])
     columns: set[int] = set()
