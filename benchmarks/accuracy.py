@@ -1,7 +1,7 @@
 """Default models on a folder of CSV tables, one thread each. The figures of docs/accuracy.md come from here.
 
     accuracy.py run FOLDER --models bpnn gp pls catboost --out results.csv
-    accuracy.py run FOLDER --models bpnn-best bpnn-without-waves    # another effort, and an ablation
+    accuracy.py run FOLDER --models bpnn-best bpnn-without-ramps    # another effort, and an ablation
     accuracy.py run FOLDER --tabarena --models bpnn catboost_bagged # TabArena's tables and scores
     accuracy.py show FOLDER results.csv more.csv
     accuracy.py show FOLDER results.csv compact.csv --model bpnn-compact  # after a run of that model
@@ -24,7 +24,7 @@ from threadpoolctl import threadpool_limits
 
 import bpnn
 from bpnn.fitting.ensemble import fit
-from bpnn.fitting.ensemble.learners import LEARNERS
+from bpnn.fitting.ensemble.learners import ROUNDS
 
 BRIER_FLOOR = 0.01  # added, so that a solved table cannot swing a mean of ratios
 TABARENA_AS_THEY_ARE = [
@@ -105,7 +105,8 @@ def measure(name, table, seed, class_score):
     model = make_model(name, Problem(table.X.iloc[train], table.is_regression, seed))
     if model is None:
         return None
-    with patch.object(fit, "LEARNERS", [learner for learner in LEARNERS if name != f"bpnn-without-{learner.name}"]):
+    rounds = [[learner for learner in learners if name != f"bpnn-without-{learner.name}"] for learners in ROUNDS]
+    with patch.object(fit, "ROUNDS", rounds):
         start = time.perf_counter()
         model.fit(table.X.iloc[train], table.y[train])
     result = {"table": table.name, "seed": seed, "model": name, "seconds": time.perf_counter() - start}
@@ -170,7 +171,8 @@ def main():
     running = commands.add_parser("run")
     running.set_defaults(command=run)
     running.add_argument("folder", type=Path)
-    ours = ["bpnn", "bpnn-fast", "bpnn-best", "bpnn-compact", *(f"bpnn-without-{learner.name}" for learner in LEARNERS)]
+    ablations = {f"bpnn-without-{learner.name}" for learners in ROUNDS for learner in learners}
+    ours = ["bpnn", "bpnn-fast", "bpnn-best", "bpnn-compact", *sorted(ablations)]
     running.add_argument("--models", nargs="+", default=["bpnn"], choices=[*ours, *PEERS])
     running.add_argument("--only", nargs="+", help="names of tables")
     running.add_argument("--tabarena", action="store_true")

@@ -101,6 +101,12 @@ class ThreadPool:
             return map(function, items)
         return self.delegate(function, items)
 
+    def map_unevenly(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        """Like `map`, for items of which one may take as long as many others."""
+        if len(items) <= 1 or self.size == 1:
+            return list(map(function, items))
+        return [_awaited(future) for future in [self._started().submit(function, item) for item in items]]
+
     def share(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         """For a short job, with an item for each thread. The caller starts on the first while the others wake."""
         others = [self._started().submit(function, item) for item in items[1:]]

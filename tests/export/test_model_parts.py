@@ -14,7 +14,7 @@ from consumers import CONSUMERS, assert_equals_predict
 
 import bpnn
 from bpnn.engine.network import Network
-from bpnn.fitting.features import Quantiles
+from bpnn.fitting.features import Quantiles, humps
 from bpnn.predictor.features import Features, Numbers
 from bpnn.predictor.learner import BaseLearner
 
@@ -73,7 +73,7 @@ def waves_and_ramps():
     model = bpnn.BPRegressor(3, max_iter=5, random_state=0).fit(frame(X), X.sum(axis=1)).model_
     quantiles = Quantiles(model.predictor.schema, X)
     robust = quantiles.robust(reach=3)
-    features = Features(Numbers.of(robust + quantiles.ramps(4)), quantiles.waves(robust, 4))
+    features = Features(Numbers.of(robust + quantiles.ramps(4)), humps(robust))
     rng = np.random.default_rng(0)
     net = Network.from_layers([rng.normal(size=(features.width + 1, 3)), rng.normal(size=(4, 1))], ["silu", "identity"])
     model.predictor.learners = [BaseLearner("waves", features, [net])]

@@ -11,7 +11,7 @@ from bpnn.data.frame import Frame
 from bpnn.engine.control import Control
 from bpnn.engine.train import Run
 from bpnn.fitting.ensemble.fit import fit_ensemble, make_job
-from bpnn.fitting.ensemble.job import Candidate
+from bpnn.fitting.ensemble.job import NO_PLAN, Candidate
 from bpnn.fitting.ensemble.learners import Enlarged, Mean
 from bpnn.fitting.settings import Settings
 
@@ -34,28 +34,28 @@ def test_each_of_several_fits_fills_its_share_of_the_bar(X):
 
 
 @dataclass
-class Understudy:
+class NotingRecipe:
     """A recipe that only notes the time that it is given."""
 
     time_shares: list[float] = field(default_factory=list)
 
-    def train(self, job, rivals, time_share):
+    def plan(self, job, rivals, time_share):
         self.time_shares.append(time_share)
-        return []
+        return NO_PLAN
 
 
-def test_only_leaders_get_an_enlarged_and_the_last_has_all_the_time_left():
+def test_only_leaders_are_enlarged_and_they_share_the_time_left():
     job = make_job(bowl(SCATTER), Settings(), Control())
-    (mean,) = Mean().train(job, [], 1)
-    leader = Understudy()
-    laggard = Understudy()
+    (mean,) = job.carry_out(Mean().plan(job, [], 1))
+    leader = NotingRecipe()
+    laggard = NotingRecipe()
     rivals = [
         Candidate(mean.learner, job.Y + 0.1, enlarged=leader),
         Candidate(mean.learner, job.Y - 0.1, enlarged=leader),
         Candidate(mean.learner, job.Y + 5, enlarged=laggard),
     ]
-    Enlarged().train(job, rivals, time_share=1)
-    assert leader.time_shares == [0.5, 1]
+    Enlarged().plan(job, rivals, time_share=1)
+    assert leader.time_shares == [0.5, 0.5]
     assert not laggard.time_shares
 
 

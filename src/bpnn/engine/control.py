@@ -56,7 +56,7 @@ class Control:
         if self._executor and n_jobs != 1:
             return self._executor.map(work, tasks, self)
         with ThreadPool(n_jobs) as pool:
-            return list(pool.map(lambda task: work(task, self), tasks))
+            return pool.map_unevenly(lambda task: work(task, self), tasks)
 
     def stop(self) -> None:
         self.halt[0] = 1

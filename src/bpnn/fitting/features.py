@@ -23,9 +23,7 @@ from bpnn.predictor.tabulated import Tabulated
 
 MARGIN = 0.05  # of a column's range, by which trained networks follow it beyond its ends
 RAMP_HEIGHT = 0.6  # below 1, so that a column's many ramps do not drown the columns that have none
-WAVE_FREQUENCIES = (1.5, 45)  # radians for each distance between the quartiles
-HUMP_FREQUENCY = 2.0  # likewise
-FEWEST_VALUES_FOR_WAVES = 9
+HUMP_FREQUENCY = 2.0  # radians for each distance between the quartiles
 SAMPLE_CELLS = 2_000_000  # quantiles come from about this many cells
 FEWEST_SAMPLED_ROWS = 1000
 EDGE_OFFSET = 0.07  # of the way to the next value, so that no ramp starts or ends at one of the user's
@@ -124,16 +122,6 @@ class Quantiles:
                 )
                 result.append(ramp)
         return result
-
-    def waves(self, robust: list[Scaled], count: int) -> list[Curved]:
-        """So many sines of each robustly scaled column that has many values, from slow to fast."""
-        fine = [entry for entry in robust if len(np.unique(self.ordered[entry.source])) >= FEWEST_VALUES_FOR_WAVES]
-        if not fine or count < 1:
-            return []
-        numbers = Numbers.of([entry for entry in fine for _ in range(count)])
-        frequencies = np.tile(np.geomspace(*WAVE_FREQUENCIES, count), len(fine))
-        phases = np.random.default_rng(0).uniform(0, 2 * np.pi, len(numbers))
-        return [Curved("sin", numbers, gain=frequencies, shift=phases)]
 
 
 def humps(robust: list[Scaled]) -> list[Curved]:

@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from bpnn.fitting.ensemble.fit import fit_ensemble
 from bpnn.fitting.one_network import OnEpoch, choose_size, fit_single
 from bpnn.fitting.rows import STRAIGHT, Rows, learn_targets
 from bpnn.fitting.settings import Settings
-from bpnn.fitting.solved.covariance import MOST_RANKED, Family
+from bpnn.fitting.solved.covariance import DECISIVE, MOST_RANKED, Family
 from bpnn.fitting.solved.solution import solve_learner
 from bpnn.fitting.solved.units import solve_units
 from bpnn.fitting.solved.views import plain_inputs, plain_targets
@@ -140,13 +141,21 @@ def _best_curve(data: Dataset, settings: Settings) -> str:
     if not candidates:
         return STRAIGHT
     sample = data.take(sample_rows(len(data), TRIAL_ROWS, settings.random_state))
-    errors = {name: _held_out_error(sample, replace(settings, link=name)) for name in (STRAIGHT, *candidates)}
-    errors[STRAIGHT] *= CLEARLY_LOWER
-    return min(errors, key=errors.__getitem__)
+    straight = _try_link(sample, replace(settings, link=STRAIGHT))
+    trials = {name: _try_link(sample, replace(settings, link=name)) for name in candidates}
+    best = min(trials, key=lambda name: trials[name].error)
+    # The errors of a few rows tie by chance, where their likelihoods still differ plainly.
+    breaks_ties = len(sample) == len(data) and trials[best].likelihood_cost < straight.likelihood_cost - DECISIVE
+    to_beat = straight.error / CLEARLY_LOWER if breaks_ties else straight.error * CLEARLY_LOWER
+    return best if trials[best].error < to_beat else STRAIGHT
 
 
-def _held_out_error(data: Dataset, settings: Settings) -> float:
-    """The mean absolute one, in the user's units. A squared one would hang on the largest row or two."""
+class _LinkTrial(NamedTuple):
+    error: float  # held out: the mean absolute one in the user's units. A squared one would hang on a row or two
+    likelihood_cost: float  # −2 log marginal likelihood, of the targets in those units
+
+
+def _try_link(data: Dataset, settings: Settings) -> _LinkTrial:
     schema = Schema.learn(data.frame, settings.categorical)
     targets = learn_targets(data, settings)
     rows = Rows(
@@ -160,6 +169,7 @@ def _held_out_error(data: Dataset, settings: Settings) -> float:
     )
     inputs = plain_inputs(rows)
     family = Family(sharpnesses=(1,), degree=1, ranks_inputs=inputs.X.shape[1] <= MOST_RANKED)
-    outputs = solve_learner("trial", partial(solve_units, family), inputs, plain_targets(rows), rows).outputs
-    predicted = targets.link.aimed_at_means(rows.Y - outputs).decode(outputs)
-    return float(np.average(abs(predicted - data.y)[:, 0], weights=data.weights))
+    solved = solve_learner("trial", partial(solve_units, family), inputs, plain_targets(rows), rows)
+    predicted = targets.link.aimed_at_means(rows.Y - solved.outputs).decode(solved.outputs)
+    error = np.average(abs(predicted - data.y)[:, 0], weights=data.weights)
+    return _LinkTrial(float(error), solved.cost + 2 * float(np.log(targets.link.slopes(rows.Y)).sum()))

@@ -33,8 +33,12 @@ class BaseLearner:
         return {name: value for name, value in vars(self).items() if name != "_prepared"}
 
     @cached_property
+    def _has_ramps(self) -> bool:
+        return bool(Tabulated(self.features).tables)
+
+    @cached_property
     def _prepared(self) -> tuple[Tabulated, list[Committee]]:
-        """Only for several networks. A lone one may still be trained, or given other weights."""
+        """Not for a plain network, which may still be trained, or given other weights."""
         has_hidden_layers = all(len(net.sizes) > 2 for net in self.networks)
         inputs = Tabulated(self.features, ramps=has_hidden_layers, labels=has_hidden_layers)
         tables = [table.values for table in inputs.tables]
@@ -44,7 +48,7 @@ class BaseLearner:
     def __call__(self, raw: Array) -> Array:
         """The float64 outputs for a dense block of raw values."""
         first = self.networks[0]
-        if len(self.networks) == 1:
+        if len(self.networks) == 1 and not self._has_ramps:
             outputs = first.predict(self.features(raw, first.dtype), 1).astype(np.float64, copy=False)
         else:
             inputs, (committee, *others) = self._prepared

@@ -33,6 +33,8 @@ class Curve(Protocol):
 
     def apply(self, v: Array) -> Array: ...
 
+    def slope(self, v: Array) -> Array: ...
+
     def invert(self, share: Array) -> Array:
         """Finite even for values that the function cannot give."""
 
@@ -51,6 +53,8 @@ class Log:
 
     def apply(self, v: Array) -> Array:
         return np.exp(np.minimum(v, LARGEST_POWER))
+
+    slope = apply
 
     def invert(self, share: Array) -> Array:
         return np.log(np.maximum(share, np.finfo(float).tiny))
@@ -73,6 +77,9 @@ class Logit:
 
     def apply(self, v: Array) -> Array:
         return 0.5 + 0.5 * np.tanh(v / 2)
+
+    def slope(self, v: Array) -> Array:
+        return self.apply(v) * self.apply(-v)
 
     def invert(self, share: Array) -> Array:
         inside = np.clip(share, OVERHANG / 2, 1 - OVERHANG / 2)
@@ -170,6 +177,14 @@ class Link:
             np.maximum(values, self.low, out=values)
             np.minimum(values, self.high, out=values)
         return values
+
+    def slopes(self, outputs: Array) -> Array:
+        """Of `decode`, where no limit holds it."""
+        slopes = np.tile(self.scale, (len(outputs), 1))
+        for bend in self.bends:
+            straight = outputs[:, bend.target] * self.scale[bend.target] + self.center[bend.target]
+            slopes[:, bend.target] *= bend.span * CURVES[bend.curve].slope(straight + bend.shift)
+        return slopes
 
     def bounds(self, outputs: Array, half_width: Array) -> Bounds:
         """An interval in the user's units, which holds the prediction. A bend or a limit makes it lopsided."""

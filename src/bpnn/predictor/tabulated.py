@@ -49,7 +49,8 @@ class Tabulated:
         rows = np.ascontiguousarray(raw, np.float64)
         result = np.empty((len(rows), self.width), dtype)
         if self.tables:
-            find_pairs[result.dtype](rows, self._sources, self._first_lines, self._knots, result)
+            lines = np.empty(len(rows), np.int64)
+            find_pairs[result.dtype](rows, self._sources, self._first_lines, self._knots, lines, result)
         self.others.write(rows, result, 2 * len(self.tables))
         return result
 

@@ -28,6 +28,10 @@ def rng():
     return np.random.default_rng(0)
 
 
+def trained(recipe, job):
+    return job.carry_out(recipe.plan(job, [], 1))
+
+
 def job_of(X, y, **settings):
     return make_job(Dataset(Frame.of(X), y[:, None], REGRESSION, ["y"]), Settings(**settings), Control())
 
@@ -48,7 +52,7 @@ def test_the_evidence_has_the_gradient_of_finite_differences(rng, family):
 def test_the_shortcut_for_leaving_out_a_row_equals_leaving_it_out(rng, recipe):
     X = rng.normal(size=(30, 3))
     y = np.sin(X[:, 0]) + X[:, 1] ** 2 + rng.normal(0, 0.1, 30)
-    shortcut, by_refits = (recipe.train(job_of(X, y, cv=cv), [], 1)[0] for cv in (None, LeaveOneOut()))
+    shortcut, by_refits = (trained(recipe, job_of(X, y, cv=cv))[0] for cv in (None, LeaveOneOut()))
     assert_allclose(shortcut.outputs, by_refits.outputs, atol=0.02)
 
 
@@ -60,7 +64,7 @@ def test_gaussian_units_equal_the_gaussian_process_that_they_stand_for(rng, monk
     between = (X[:30] + X[30:]) / 2
     kernel = 2.0 * RBF(chosen.precisions**-0.5 * X.std(axis=0)) + WhiteKernel(0.01) + covariance.LEVEL_VARIANCE
     expected = GaussianProcessRegressor(kernel, optimizer=None).fit(X, job.Y).predict(between)
-    assert_allclose(Gaussian().train(job, [], 1)[0].learner(between)[:, 0], expected, atol=0.01)
+    assert_allclose(trained(Gaussian(), job)[0].learner(between)[:, 0], expected, atol=0.01)
 
 
 def test_no_unit_is_centred_on_a_row(rng):
@@ -98,7 +102,7 @@ def test_copies_of_rows_are_no_evidence_that_there_is_no_noise(rng):
     X = rng.normal(size=(900, 6))
     y = X[:, 0] + rng.normal(size=900)
     rows = np.r_[:400, :200]
-    learner = Gaussian().train(job := job_of(X[rows], y[rows]), [], 1)[0].learner
+    learner = trained(Gaussian(), job := job_of(X[rows], y[rows]))[0].learner
     assert root_mean_squared_error(X[400:, 0], job.targets.link.decode(learner(X[400:]))) < 0.3
 
 
@@ -117,5 +121,5 @@ def test_rows_that_no_fold_holds_out_do_not_set_the_probabilities(rng, recipe):
     chances = norm.cdf(X[:, 0] / 1.5)
     data = Dataset(Frame.of(X), rng.random(1200) < chances, CLASSIFICATION, ["y"])
     last_rows = PredefinedSplit(np.where(np.arange(1200) < 800, -1, 0))
-    (entry,) = recipe.train(make_job(data, Settings(cv=last_rows), Control()), [], 1)
+    (entry,) = trained(recipe, make_job(data, Settings(cv=last_rows), Control()))
     assert root_mean_squared_error(chances, entry.learner(X)) < 0.06

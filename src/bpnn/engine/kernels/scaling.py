@@ -2,7 +2,7 @@
 
 import math
 
-from bpnn.engine.kernels.compiling import DoubleRows, Indices, OutDoubles, OutRows, kernel
+from bpnn.engine.kernels.compiling import DoubleRows, Indices, OutDoubles, OutIndices, OutRows, kernel
 from bpnn.engine.kernels.machine import at
 
 
@@ -32,22 +32,27 @@ def scale_columns(
 
 
 @kernel
-def find_pairs(raw: DoubleRows, source: Indices, first_lines: Indices, knots: DoubleRows, result: OutRows) -> None:
+def find_pairs(
+    raw: DoubleRows, source: Indices, first_lines: Indices, knots: DoubleRows, lines: OutIndices, result: OutRows
+) -> None:
     """Writes the first columns of `result`: for each source, the pair that `kernels/lookups.py` describes.
 
-    `knots` has each line's place and then the inverse of its distance to the next. Each source has two lines or more.
+    `knots` has each line's place, and then the inverse of its distance to the next. `lines` is scratch, for each row.
     """
-    places, inverses = at(knots, 0), at(knots, knots.shape[1])
+    places, inverses, line = at(knots, 0), at(knots, knots.shape[1]), at(lines, 0)
+    rows, width, pitch = len(raw), raw.shape[1], result.shape[1]
     for column in range(source.size):
-        first, ramps = first_lines[column], first_lines[column + 1] - first_lines[column] - 1
         x, pair = at(raw, source[column]), at(result, 2 * column)
-        for r in range(len(raw)):
-            value, line, left = x[r * raw.shape[1]], first, ramps
-            while left > 1:  # a binary search with no branch to mispredict
-                half = left >> 1
-                line += half * (value >= places[line + half])
-                left -= half
-            fraction = min(max((value - places[line]) * inverses[line], 0.0), 1.0)
-            is_gap = math.isnan(value)
-            pair[r * result.shape[1]] = 0 if is_gap else line
-            pair[r * result.shape[1] + 1] = 0.0 if is_gap else fraction
+        for r in range(rows):
+            line[r] = first_lines[column]
+        left = first_lines[column + 1] - first_lines[column] - 1
+        while left > 1:  # a binary search of all rows in step. One row at a time, LLVM would make it branch
+            half = left >> 1
+            for r in range(rows):
+                line[r] += half * (x[r * width] >= places[line[r] + half])
+            left -= half
+        for r in range(rows):
+            fraction = (x[r * width] - places[line[r]]) * inverses[line[r]]
+            is_gap = math.isnan(x[r * width])
+            pair[r * pitch] = 0 if is_gap else line[r]
+            pair[r * pitch + 1] = 0.0 if is_gap else min(max(fraction, 0.0), 1.0)

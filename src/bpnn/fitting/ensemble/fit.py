@@ -1,5 +1,6 @@
 """Trains each base learner that suits the table, blends them, and calibrates the blend."""
 
+import math
 import time
 from collections import Counter
 from dataclasses import replace
@@ -13,8 +14,8 @@ from bpnn.data.splits import Split
 from bpnn.engine.control import Control
 from bpnn.errors import BpnnError
 from bpnn.fitting.calibration import Fit, HeldOut, calibrated
-from bpnn.fitting.ensemble.job import EFFORTS, Candidate, Job, shares_of
-from bpnn.fitting.ensemble.learners import LEARNERS
+from bpnn.fitting.ensemble.job import EFFORTS, Candidate, Job, Plan, shares_of
+from bpnn.fitting.ensemble.learners import ROUNDS
 from bpnn.fitting.extrapolation import Edges
 from bpnn.fitting.rows import learn_targets
 from bpnn.fitting.settings import Settings
@@ -25,6 +26,7 @@ FEW_ROWS = 400  # each of them is held out by some member
 FEWEST_MEMBERS = 2
 MANY_ROWS = 100_000  # they need few rows held out
 FOLDS_OF_MANY = 20
+SHARE_FOR_ALL_MEMBERS = 0.25  # a smaller learner then adds under 1% of a member's variance to the blend
 
 
 def fit_ensemble(data: Dataset, settings: Settings, control: Control) -> Fit:
@@ -52,7 +54,7 @@ def fit_ensemble(data: Dataset, settings: Settings, control: Control) -> Fit:
 
 
 def make_job(data: Dataset, settings: Settings, control: Control) -> Job:
-    deadline = time.perf_counter() + settings.time_limit if settings.time_limit else None
+    deadline = time.time() + settings.time_limit if settings.time_limit else None
     schema = Schema.learn(data.frame, settings.categorical)
     targets = learn_targets(data, settings)
     folds = _folds(data, settings)
@@ -97,25 +99,33 @@ def _count_members(rows: int, folds: int, settings: Settings) -> int:
 
 
 def _train_learners(job: Job) -> list[Candidate]:
-    """Even with no time left, learners train until one uses the inputs."""
-    recipes = [recipe for recipe in LEARNERS if recipe.suits(job)]
-    job.control.plan(job.members * len(recipes))
+    """Even with no time left, the first round is run."""
+    rounds = [[recipe for recipe in recipes if recipe.suits(job)] for recipes in ROUNDS]
+    left = sum(map(len, rounds))
+    job.control.plan(job.members * left)
     candidates: list[Candidate] = []
-    for done, recipe in enumerate(recipes):
-        with job.control.counting_as(job.members):
-            if job.has_time() or not any(candidate.learner.uses_inputs for candidate in candidates):
-                candidates += recipe.train(job, rivals=candidates, time_share=1 / (len(recipes) - done))
+    for recipes in rounds:
+        with job.control.counting_as(job.members * len(recipes)):
+            if not candidates or job.has_time():
+                candidates += job.carry_out(
+                    Plan.together([recipe.plan(job, candidates, 1 / left) for recipe in recipes])
+                )
+        left -= len(recipes)
     return candidates
 
 
 def _blended(job: Job, candidates: list[Candidate]) -> list[Candidate]:
     """The candidates that earn a share, with it."""
     shares = shares_of(candidates, job)
-    return [
-        replace(candidate, learner=replace(candidate.learner, share=float(share)))
-        for candidate, share in zip(candidates, shares, strict=True)
-        if share
-    ]
+    return [_with_share(one, float(share)) for one, share in zip(candidates, shares, strict=True) if share]
+
+
+def _with_share(candidate: Candidate, share: float) -> Candidate:
+    """A small share needs few members, since their own scatter counts only by its square. Solved ones add up."""
+    networks = candidate.learner.networks
+    if candidate.by_descent:
+        networks = networks[: math.ceil(len(networks) * share / SHARE_FOR_ALL_MEMBERS)]
+    return replace(candidate, learner=replace(candidate.learner, share=share, networks=networks))
 
 
 def _unflattered_outputs(job: Job, candidates: list[Candidate]) -> Array:

@@ -1,11 +1,11 @@
 """What the base learners of one ensemble share: the rows, the folds and the clock; and their shares in the blend."""
 
-import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple, Protocol
+from functools import cached_property, partial
+from itertools import islice
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -20,7 +20,7 @@ from bpnn.fitting.rows import Rows
 from bpnn.fitting.settings import Settings
 from bpnn.fitting.solved import views
 from bpnn.fitting.solved.views import SPECTRUM_MARGIN, Inputs, TargetView, find_channels
-from bpnn.predictor.features import Curved, Features, Scaled
+from bpnn.predictor.features import Features, Scaled
 from bpnn.predictor.learner import BaseLearner
 from bpnn.predictor.tabulated import Tabulated
 from bpnn.threads import thread_count
@@ -58,10 +58,28 @@ class Candidate:
     learner: BaseLearner
     outputs: Array  # for each row, from networks that did not see it
     margin: float = MARGIN  # of each input's range, by which the learner follows it beyond its ends
+    by_descent: bool = False  # whether it has hidden layers that were trained on mini-batches
     tuned: int = 0  # how many of its numbers were chosen with all rows in view, which flatters those outputs
     likelihood_cost: float | None = None  # −2 log marginal likelihood, to compare solved learners on one view
-    relevance: Callable[[], list[Array]] | None = None  # by fold, how much its member leans on each column
     enlarged: "Recipe | None" = None  # a larger and longer run, if this one was still improving
+
+
+class Plan(NamedTuple):
+    """Tasks that need nothing from each other, and the way from their results to candidates."""
+
+    tasks: list[Callable[[Control], Any]]
+    finish: Callable[[list[Any]], list[Candidate]]
+
+    @staticmethod
+    def together(plans: "list[Plan]") -> "Plan":
+        def finish(results: list[Any]) -> list[Candidate]:
+            left = iter(results)
+            return [candidate for plan in plans for candidate in plan.finish(list(islice(left, len(plan.tasks))))]
+
+        return Plan([task for plan in plans for task in plan.tasks], finish)
+
+
+NO_PLAN = Plan.together([])
 
 
 class Recipe(Protocol):
@@ -73,8 +91,8 @@ class Recipe(Protocol):
     def suits(self, job: "Job") -> bool:
         """Whether it is worth trying on such a table."""
 
-    def train(self, job: "Job", rivals: list[Candidate], time_share: float) -> list[Candidate]:
-        """A candidate for each view; none if it saw the `rivals` win. It has that share of the time left."""
+    def plan(self, job: "Job", rivals: list[Candidate], time_share: float) -> Plan:
+        """The `rivals` are the candidates of earlier rounds. It has that share of the time left."""
 
 
 @dataclass(kw_only=True)
@@ -82,7 +100,7 @@ class Job(Rows):
     members: int  # of a learner that trains by descent. Each holds out one of the first folds
     settings: Settings
     control: Control
-    deadline: float | None = None
+    deadline: float | None = None  # by `time.time`, which a cluster's workers share
     was_hurried: bool = False  # whether the time limit has left something undone
 
     @property
@@ -152,7 +170,7 @@ class Job(Rows):
         """Asked before more work. A no is noted."""
         if self.control.stopped:
             return False
-        if self.deadline is not None and time.perf_counter() >= self.deadline:
+        if self.deadline is not None and time.time() >= self.deadline:
             self.was_hurried = True
             return False
         return True
@@ -161,13 +179,18 @@ class Job(Rows):
         """What each member may take, if its learner has that share of the time left."""
         if self.deadline is None:
             return None
-        waves = math.ceil(self.members / thread_count(self.settings.n_jobs))
-        return max(1e-3, (self.deadline - time.perf_counter()) * time_share / waves)
+        at_once = min(self.members, thread_count(self.settings.n_jobs))
+        return max(1e-3, (self.deadline - time.time()) * time_share * at_once / self.members)
 
-    def encode(self, scaled: list[Scaled], curved: list[Curved], dtype: DTypeLike) -> tuple[Features, Samples]:
+    def carry_out(self, plan: Plan) -> list[Candidate]:
+        """Its tasks share one pool of threads, or a cluster."""
+        numbers = range(len(plan.tasks))
+        return plan.finish(self.control.map(partial(_run_one, plan.tasks), numbers, self.settings.n_jobs))
+
+    def encode(self, scaled: list[Scaled], dtype: DTypeLike) -> tuple[Features, Samples]:
         """The features for a view of the numbers, and every row in their tabulated form."""
         features, X = encode_inputs(
-            self.schema, self.raw, scaled, curved, Y=self.Y, folds=self.folds, dtype=dtype, tabulated=True
+            self.schema, self.raw, scaled, Y=self.Y, folds=self.folds, dtype=dtype, tabulated=True
         )
         weights = np.empty(0) if self.weights is None else self.relative_weights
         return features, Samples(
@@ -207,6 +230,10 @@ class Job(Rows):
     def error(self, outputs: Array, rows: Array | None = None) -> float:
         """The mean of those, by default over all the held-out rows."""
         return float(self.row_errors(outputs, self.held_rows if rows is None else rows).mean())
+
+
+def _run_one(tasks: list[Callable[[Control], Any]], index: int, control: Control) -> Any:
+    return tasks[index](control)
 
 
 def shares_of(candidates: list[Candidate], job: Job) -> Array:

@@ -1,5 +1,6 @@
 """The base learners, and their table. No one kind of network wins on every table; docs/accuracy.md has the figures."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -15,9 +16,9 @@ from bpnn.engine.network import Network
 from bpnn.engine.objective import Samples
 from bpnn.engine.options import Options
 from bpnn.engine.train import train_samples
-from bpnn.fitting.ensemble.descent import AdamRecipe
-from bpnn.fitting.ensemble.job import Candidate, Job, Recipe, shares_of
-from bpnn.fitting.solved.covariance import MOST_RANKED, Family, most_likely
+from bpnn.fitting.ensemble.descent import DescentRecipe
+from bpnn.fitting.ensemble.job import NO_PLAN, Candidate, Job, Plan, Recipe, shares_of
+from bpnn.fitting.solved.covariance import DECISIVE, MOST_RANKED, Family, most_likely
 from bpnn.fitting.solved.linear import solve_ridge
 from bpnn.fitting.solved.solution import Solver, solve_learner
 from bpnn.fitting.solved.units import distinct_sample, solve_units
@@ -26,7 +27,6 @@ from bpnn.predictor.features import Features
 from bpnn.predictor.learner import BaseLearner
 from bpnn.threads import one_blas_thread
 
-FEWEST_LINEAR_INPUTS = 12  # on fewer, the quadratic learner finds a line if there is one
 FILTERS = {
     "smoothed": Filter(width=1 / 200, differences=0),
     "slopes": Filter(width=1 / 80, differences=1),
@@ -45,10 +45,12 @@ MOST_GAUSSIAN_INPUTS = 200  # beyond which it takes their components
 COMPONENTS = 20
 TRIAL_ROWS = 120
 SLOPES = Filter(width=1 / 160, differences=1)
-DECISIVE = 16  # in −2 log marginal likelihood: the lead over the quadratic that a designed experiment must show
+
+# On samples of 12 to 60 rows from 16 tables, deeper networks tripled the time and added up to 6% to the error.
+ROWS_FOR_DEPTH = 100
 
 # One heavily regularised layer, for small or noisy tables.
-SHALLOW = AdamRecipe(
+SHALLOW = DescentRecipe(
     name="shallow",
     hidden=(64,),
     activation="relu",
@@ -61,12 +63,19 @@ SHALLOW = AdamRecipe(
 )
 
 # Three layers on the inputs as they are, for smooth interactions.
-SMOOTH = AdamRecipe(
-    name="smooth", hidden=(48, 48, 32), activation="silu", epochs=72, rate=0.03, decay=0.05, dropout=0.05
+SMOOTH = DescentRecipe(
+    name="smooth",
+    hidden=(48, 48, 32),
+    activation="silu",
+    epochs=72,
+    rate=0.03,
+    decay=0.05,
+    dropout=0.05,
+    fewest_rows=ROWS_FOR_DEPTH,
 )
 
 # Three layers on inputs cut into ramps, for steps and corners. It learns which few ramps matter.
-RAMPS = AdamRecipe(
+RAMPS = DescentRecipe(
     name="ramps",
     hidden=(48, 48, 32),
     activation="relu",
@@ -75,35 +84,21 @@ RAMPS = AdamRecipe(
     epochs=96,
     rate=0.02,
     decay=0.04,
-    is_costly=True,
+    fewest_rows=ROWS_FOR_DEPTH,
 )
 
-# Three layers on sines of the inputs, for a few sharp thresholds (Gorishniy et al. 2022).
-WAVES = AdamRecipe(
-    name="waves",
-    hidden=(48, 32, 32),
-    activation="silu",
-    ramps=8,
-    waves=6,
-    focus=1.0,
-    epochs=72,
-    rate=0.02,
-    decay=0.08,
-    is_costly=True,
-)
-
-# Two wide layers with dropout, for tables in which near neighbours share a target.
-WIDE = AdamRecipe(
+# Two layers on ramps, with dropout, for tables in which near neighbours share a target.
+WIDE = DescentRecipe(
     name="wide",
-    hidden=(128, 64),
+    hidden=(64, 48),
     activation="relu",
-    ramps=12,
-    focus=0.5,
-    epochs=48,
-    rate=0.015,
+    ramps=24,
+    pilot_runs=1,
+    epochs=64,
+    rate=0.02,
     decay=0.1,
-    dropout=0.15,
-    is_costly=True,
+    dropout=0.1,
+    fewest_rows=ROWS_FOR_DEPTH,
 )
 
 # With fewer columns, or more rows, screening gains little.
@@ -114,14 +109,14 @@ MOST_ROWS_A_COLUMN = 100
 MOST_RESIDUALS = 2000  # rows times outputs that a member learns from
 MOST_OUTPUTS = 4
 FEWEST_UNITS = 3
-CLOSE = 1.15  # times the best rival's error on the first fold, up to which the other folds are trained
-FAR_AHEAD = 0.6  # likewise, under which larger networks are worth their time
+LITTLE_NOISE = 0.1  # of the mean's squared error. On none of 67 tables that left more did it earn a share
+FAR_AHEAD = 0.6  # times the best rival's error, under which larger networks are worth their time
 
 FEWEST_ROWS_TO_ENLARGE = 200  # with fewer, one more learner to choose from costs more than it gains
 LEADING_SHARE = 0.25  # of the blend
 
 
-def solved_candidate(name: str, solver: Solver, inputs: Inputs, targets: TargetView, job: Job) -> Candidate:
+def _solve(name: str, solver: Solver, inputs: Inputs, targets: TargetView, job: Job, _: Control) -> Candidate:
     solved = solve_learner(name, solver, inputs, targets, job)
     return Candidate(
         solved.learner, solved.outputs, margin=inputs.margin, tuned=solved.tuned, likelihood_cost=solved.cost
@@ -136,7 +131,7 @@ class Mean:
     def suits(self, job: Job) -> bool:
         return not job.is_designed  # its quadratic shrinks to the average by itself, if it must
 
-    def train(self, job: Job, rivals: list[Candidate], time_share: float) -> list[Candidate]:
+    def plan(self, job: Job, rivals: list[Candidate], time_share: float) -> Plan:
         networks = []
         outputs = []
         for member, fold in enumerate(job.member_folds):
@@ -144,25 +139,27 @@ class Mean:
             net.coefs[0][:] = 0
             networks.append(net)
             outputs.append(net.predict(np.zeros((len(fold.held), 1)), 1))
-        return [Candidate(BaseLearner(self.name, Features.nothing(job.schema), networks), job.pool_members(outputs))]
+        candidate = Candidate(BaseLearner(self.name, Features.nothing(job.schema), networks), job.pool_members(outputs))
+        return Plan([], lambda _: [candidate])
 
 
 class Linear:
-    """No hidden layer, for many columns and few rows. A spectrum is also tried smoothed, and as slopes and bends."""
+    """No hidden layer, for few rows or many columns. A spectrum is also tried smoothed, and as slopes and bends."""
 
     name = "linear"
 
     def suits(self, job: Job) -> bool:
-        is_needed = job.width >= FEWEST_LINEAR_INPUTS or not job.takes_quadratics
-        return is_needed and job.can_be_solved and not job.is_designed
+        return job.can_be_solved and not job.is_designed
 
-    def train(self, job: Job, rivals: list[Candidate], time_share: float) -> list[Candidate]:
+    def plan(self, job: Job, rivals: list[Candidate], time_share: float) -> Plan:
         inputs = job.spectrum_inputs if job.channels else job.plain_inputs
         views = {self.name: inputs}
         if job.channels:
             views["quiet"] = by_noise(inputs, job.channels)
             views |= {name: filtered(inputs, job.channels, way) for name, way in FILTERS.items()}
-        return [solved_candidate(name, solve_ridge, view, plain_targets(job), job) for name, view in views.items()]
+        return Plan(
+            [partial(_solve, name, solve_ridge, view, plain_targets(job), job) for name, view in views.items()], list
+        )
 
 
 class Logistic:
@@ -173,14 +170,15 @@ class Logistic:
     def suits(self, job: Job) -> bool:
         return not job.is_regression
 
-    def train(self, job: Job, rivals: list[Candidate], time_share: float) -> list[Candidate]:
-        features, samples = job.encode(job.quantiles.robust(reach=np.inf), [], np.float32)
+    def plan(self, job: Job, rivals: list[Candidate], time_share: float) -> Plan:
+        features, samples = job.encode(job.quantiles.robust(reach=np.inf), np.float32)
         options = replace(LOGISTIC_TRAINING, time_limit=job.seconds_for_a_member(time_share))
         new = partial(job.new_member, self.name, inputs=features.width, hidden=(), activation="identity", dtype="f4")
-        tasks = [(new(k), fold) for k, fold in enumerate(job.member_folds)]
-        members = job.control.map(partial(_train_member, samples, options, stops=False), tasks, job.settings.n_jobs)
-        learner = BaseLearner(self.name, features, [member.net for member in members], history=members[0].history)
-        return [Candidate(learner, job.pool_members([member.outputs for member in members]))]
+        train = partial(_train_member, samples, options, stops=False)
+        return Plan(
+            [partial(train, new(k), fold) for k, fold in enumerate(job.member_folds)],
+            lambda members: [_candidate_of(self.name, features, members, job)],
+        )
 
 
 class Quadratic:
@@ -194,34 +192,41 @@ class Quadratic:
         is_small = len(job) <= job.effort.rows_for_all_views and job.width <= MOST_QUADRATIC_INPUTS
         return job.takes_quadratics and is_small  # the Gaussian learner has a quadratic too, which more rows bring out
 
-    def train(self, job: Job, rivals: list[Candidate], time_share: float) -> list[Candidate]:
+    def plan(self, job: Job, rivals: list[Candidate], time_share: float) -> Plan:
         """Never for logged targets: beyond the data, the exponential of a quadratic soars."""
         views = [(inputs, targets) for inputs, targets in job.solved_views if targets.link is None]
-        return [solved_candidate(self.name, partial(solve_units, QUADRATIC_FAMILY), *view, job) for view in views]
+        return Plan(
+            [partial(_solve, self.name, partial(solve_units, QUADRATIC_FAMILY), *view, job) for view in views], list
+        )
 
 
+@dataclass(frozen=True)
 class Gaussian:
     """Gaussian units of three widths, for smooth responses that were measured at few points."""
 
+    for_designs: bool = False  # which take it only if it is far likelier than the quadratic of an earlier round
     name = "gaussian"
 
     def suits(self, job: Job) -> bool:
-        return job.can_be_solved
+        return job.can_be_solved and job.is_designed == self.for_designs
 
-    def train(self, job: Job, rivals: list[Candidate], time_share: float) -> list[Candidate]:
-        candidates = [self._solve(inputs, targets, job) for inputs, targets in _views(job) if job.has_time()]
-        if not job.is_designed:
-            return candidates
-        best_so_far = min(rival.likelihood_cost for rival in rivals if rival.likelihood_cost is not None)
-        return [candidate for candidate in candidates if (candidate.likelihood_cost or 0) < best_so_far - DECISIVE]
+    def plan(self, job: Job, rivals: list[Candidate], time_share: float) -> Plan:
+        costs = [rival.likelihood_cost for rival in rivals if rival.likelihood_cost is not None]
+        to_beat = min(costs, default=np.inf) - DECISIVE
+        return Plan(
+            [partial(self._solve, inputs, targets, job) for inputs, targets in _views(job)],
+            lambda candidates: [one for one in candidates if one and one.likelihood_cost < to_beat],
+        )
 
-    def _solve(self, inputs: Inputs, targets: TargetView, job: Job) -> Candidate:
+    def _solve(self, inputs: Inputs, targets: TargetView, job: Job, control: Control) -> Candidate | None:
+        if not job.has_time():
+            return None
         family = Family(
             sharpnesses=SHARPNESSES,
             degree=2 if job.takes_quadratics else 0,
             ranks_inputs=job.is_regression and inputs.X.shape[1] <= MOST_RANKED,
         )
-        return solved_candidate(self.name, partial(solve_units, family), inputs, targets, job)
+        return _solve(self.name, partial(solve_units, family), inputs, targets, job, control)
 
 
 def _views(job: Job) -> list[tuple[Inputs, TargetView]]:
@@ -252,7 +257,7 @@ def _most_likely_view(job: Job) -> tuple[Inputs, TargetView]:
         return min(job.solved_views, key=cost)
 
 
-class Screened(AdamRecipe):
+class Screened(DescentRecipe):
     """It learns from the few columns that stand out, for tables with many idle ones."""
 
     def suits(self, job: Job) -> bool:
@@ -265,78 +270,69 @@ SCREENED = Screened(
 )
 
 
-@dataclass(frozen=True)
-class _Size:
-    units: int
-    weights: int  # a step of `br` costs their square, so a wide table gets fewer units
-    epochs: int
-
-    def units_for(self, job: Job) -> int:
-        return min(self.units, self.weights // (job.width + 1 + job.Y.shape[1]))
-
-
-USUAL = _Size(units=20, weights=250, epochs=100)
-LARGE = _Size(units=32, weights=400, epochs=200)
-
-
 class _TrainedMember(NamedTuple):
     net: Network
     outputs: Array  # for its held-out rows
     history: History
 
 
+@dataclass(frozen=True)
 class Bayes:
     """One small tanh layer with Bayesian regularisation, for smooth tables with little noise."""
 
+    units: int = 20
+    weights: int = 250  # a step of `br` costs their square, so a wide table gets fewer units
+    epochs: int = 100
     name = "bayes"
+
+    def _units_for(self, job: Job) -> int:
+        return min(self.units, self.weights // (job.width + 1 + job.Y.shape[1]))
 
     def suits(self, job: Job) -> bool:
         if job.can_be_solved:  # the Gaussian learner does this job better
             return False
-        return USUAL.units_for(job) >= FEWEST_UNITS and job.Y.shape[1] <= MOST_OUTPUTS
+        return self._units_for(job) >= FEWEST_UNITS and job.Y.shape[1] <= MOST_OUTPUTS
 
-    def train(self, job: Job, rivals: list[Candidate], time_share: float) -> list[Candidate]:
-        """Its steps are costly, so it must first come close on one fold."""
-        features, samples = job.encode(job.quantiles.robust(reach=6), [], np.float64)
-        everyone = range(job.members)
-        members = self._train(job, samples, USUAL, everyone[:1], time_share)
-        best_rival = min((candidate.outputs for candidate in rivals), key=job.error)
-        rows = job.member_folds[0].held
-        ratio = job.error(job.pool_members([members[0].outputs]), rows) / max(job.error(best_rival, rows), 1e-30)
-        if ratio > CLOSE:
-            return []
-        if ratio < FAR_AHEAD:
-            members = self._train(job, samples, LARGE, everyone, time_share)
-        else:
-            members += self._train(job, samples, USUAL, everyone[1:], time_share)
-        learner = BaseLearner(self.name, features, [member.net for member in members], history=members[0].history)
-        return [Candidate(learner, job.pool_members([member.outputs for member in members]))]
-
-    def _train(
-        self, job: Job, samples: Samples, size: _Size, members: range, time_share: float
-    ) -> list[_TrainedMember]:
+    def plan(self, job: Job, rivals: list[Candidate], time_share: float) -> Plan:
+        errors = [job.error(rival.outputs) for rival in rivals]
+        if min(errors) > LITTLE_NOISE * max(errors):  # the worst is the mean's
+            return NO_PLAN
+        features, samples = job.encode(job.quantiles.robust(reach=6), np.float64)
         seconds = job.seconds_for_a_member(time_share)
-        options = Options(solver="br", loss=job.loss, max_iter=size.epochs, patience=15, time_limit=seconds, n_jobs=1)
-        hidden = (size.units_for(job),)
-        tasks = []
-        for k in members:
-            net = job.new_member(self.name, k, inputs=samples.X.shape[1], hidden=hidden, activation="tanh", dtype=float)
+        options = Options(solver="br", loss=job.loss, max_iter=self.epochs, patience=15, time_limit=seconds, n_jobs=1)
+        hidden = (self._units_for(job),)
+
+        def task(k: int) -> Callable[[Control], _TrainedMember]:
+            net = job.new_member(self.name, k, inputs=features.width, hidden=hidden, activation="tanh", dtype=float)
             train, held = job.member_folds[k]
             sample = train[sample_rows(len(train), MOST_RESIDUALS // job.Y.shape[1], seed=k)]
-            tasks.append((net, Split(sample, held)))
-        return job.control.map(partial(_train_member, samples, options), tasks, job.settings.n_jobs)
+            return partial(_train_member, samples, options, net, Split(sample, held))
+
+        def finish(members: list[_TrainedMember]) -> list[Candidate]:
+            candidate = _candidate_of(self.name, features, members, job)
+            is_far_ahead = job.error(candidate.outputs) < FAR_AHEAD * min(errors)
+            return [replace(candidate, enlarged=LARGE_BAYES if is_far_ahead else None)]
+
+        return Plan([task(k) for k in range(job.members)], finish)
+
+
+LARGE_BAYES = Bayes(units=32, weights=400, epochs=200)
 
 
 def _train_member(
-    samples: Samples, options: Options, task: tuple[Network, Split], control: Control, *, stops: bool = True
+    samples: Samples, options: Options, start: Network, fold: Split, control: Control, *, stops: bool = True
 ) -> _TrainedMember:
     """One that `stops` does so by its held-out rows."""
-    start, fold = task
     net = start.copy()
     held = samples.only(fold.held[:MOST_RESIDUALS]) if stops else None
     history = train_samples(net, samples.only(fold.train), held, options, control)
     net.forget_solver_state()
     return _TrainedMember(net, net.predict(samples.X[fold.held], 1), history)
+
+
+def _candidate_of(name: str, features: Features, members: list[_TrainedMember], job: Job) -> Candidate:
+    learner = BaseLearner(name, features, [member.net for member in members], history=members[0].history)
+    return Candidate(learner, job.pool_members([member.outputs for member in members]))
 
 
 class Enlarged:
@@ -347,28 +343,15 @@ class Enlarged:
     def suits(self, job: Job) -> bool:
         return len(job) >= FEWEST_ROWS_TO_ENLARGE and not job.is_designed
 
-    def train(self, job: Job, rivals: list[Candidate], time_share: float) -> list[Candidate]:
+    def plan(self, job: Job, rivals: list[Candidate], time_share: float) -> Plan:
         shares = zip(rivals, shares_of(rivals, job), strict=True)
         recipes = [rival.enlarged for rival, share in shares if rival.enlarged and share >= LEADING_SHARE]
-        candidates: list[Candidate] = []
-        for done, recipe in enumerate(recipes):
-            if job.has_time():
-                candidates += recipe.train(job, rivals + candidates, time_share / (len(recipes) - done))
-        return candidates
+        return Plan.together([recipe.plan(job, rivals, time_share / len(recipes)) for recipe in recipes])
 
 
-LEARNERS: list[Recipe] = [
-    Mean(),
-    Linear(),
-    Logistic(),
-    Quadratic(),
-    SHALLOW,
-    Gaussian(),
-    SMOOTH,
-    RAMPS,
-    WAVES,
-    WIDE,
-    SCREENED,
-    Bayes(),
-    Enlarged(),
+# The learners of one round train side by side, and see how those of the earlier rounds did.
+ROUNDS: list[list[Recipe]] = [
+    [Mean(), Linear(), Logistic(), Quadratic(), Gaussian(), SHALLOW, SMOOTH],
+    [Gaussian(for_designs=True), RAMPS, WIDE, SCREENED, Bayes()],
+    [Enlarged()],
 ]

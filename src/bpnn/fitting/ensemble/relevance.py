@@ -8,26 +8,13 @@ import numpy as np
 
 from bpnn.arrays import Array, known_mean
 from bpnn.data.splits import sample_rows
-from bpnn.engine.network import Network
 from bpnn.engine.objective import Samples
 
 ROWS = 300
-MOST_COLUMNS = 100  # each costs a pass
 LEAST_SCALE = 0.01  # of the greatest, so that no feature is lost for good
 
 MOST_KEPT_COLUMNS = 20
 SAMPLE_CELLS = 4_000_000
-
-
-def relevance_of_columns(net: Network, X: Array, sources: Array, columns: int) -> Array:
-    """How far the outputs move when a column's features are taken from another row. `sources` are their columns."""
-    outputs = net.predict(X, n_jobs=1)
-    others = np.roll(X, len(X) // 2, axis=0)
-    moves = np.zeros(columns)
-    for column in np.unique(sources):
-        swapped = np.where(sources == column, others, X)
-        moves[column] = np.sqrt(np.mean(np.square(net.predict(swapped, n_jobs=1) - outputs)))
-    return moves
 
 
 def scales_for(relevance: Array, samples: Samples) -> Array:

@@ -14,6 +14,7 @@ from bpnn.arrays import Array, squared_distances
 LEVEL_VARIANCE = 10.0  # of the constant term, against 1 for the targets
 LEAST_NOISE = 1e-10  # of the signal's variance, which keeps the matrix invertible
 MOST_RANKED = 40  # inputs that can each have a width of their own
+DECISIVE = 16  # a lead in −2 log marginal likelihood. Kass and Raftery (1995) call 10 very strong
 MOST_STEPS = 60
 LOG_LIMITS = (-20, 10)
 

@@ -14,6 +14,7 @@ from scipy.spatial.distance import cdist
 
 from bpnn.arrays import Array, squared_distances
 from bpnn.data.schema import Schema
+from bpnn.data.splits import sample_rows
 from bpnn.fitting.solved.covariance import (
     LEVEL_VARIANCE,
     MOST_RANKED,
@@ -30,6 +31,7 @@ SIDE = 12**0.5  # of the box, so that evenly spread numbers have the variance 1
 
 FROM_PICKS = 0.1 * SIDE
 FROM_ROWS = (0.002 * SIDE, 0.03 * SIDE)  # the least where rows crowd already, so that rounds can close in on a peak
+FAR_ROWS = 2000  # with many inputs, a tree finds a far neighbour only by looking at nearly every row
 REPEAT = 1e-6 * SIDE  # nearer than this, an experiment is the same one
 
 SHARPNESSES = (1, 5)
@@ -66,23 +68,27 @@ class Neighbours:
     """Places are rows of `Space.coordinates`."""
 
     tried: KDTree  # the table's rows
+    sample: KDTree  # of those
     picked: Array
 
     @classmethod
     def of(cls, tried: Array) -> Self:
-        return cls(KDTree(np.unique(tried, axis=0)), picked=tried[:0])
+        distinct = np.unique(tried, axis=0)
+        return cls(KDTree(distinct), KDTree(distinct[sample_rows(len(distinct), FAR_ROWS)]), picked=tried[:0])
 
     def picking(self, places: Array) -> Self:
         return replace(self, picked=np.vstack([self.picked, places]))
 
     def distances(self, places: Array) -> Array:
-        """To the nearest of all."""
-        return np.asarray(np.minimum(self.tried.query(places)[0], self._from_picks(places)))
+        """To the nearest of all. Of the rows that are not near, only a sample counts."""
+        near = self.tried.query(places, distance_upper_bound=FROM_ROWS[1])[0]
+        return np.min([near, self.sample.query(places)[0], self._from_picks(places)], axis=0)
 
     def room(self, places: Array) -> Array:
         """From 1 up, a place is far enough from all. A row keeps others at half the way to its own neighbour."""
-        from_rows, nearest = self.tried.query(places)
-        spacing = self.tried.query(self.tried.data[nearest], k=[2])[0][:, 0]
+        from_rows, nearest = self.tried.query(places, distance_upper_bound=FROM_ROWS[1])
+        rows = self.tried.data.take(nearest, axis=0, mode="clip")  # any will do where none is near
+        spacing = self.tried.query(rows, k=[2], distance_upper_bound=2 * FROM_ROWS[1])[0][:, 0]
         return np.asarray(np.minimum(from_rows / (spacing / 2).clip(*FROM_ROWS), self._from_picks(places) / FROM_PICKS))
 
     def _from_picks(self, places: Array) -> Array:
