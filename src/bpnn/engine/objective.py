@@ -1,9 +1,12 @@
 """Rows to learn from, and the loss over them as a function of the weights. Solvers never see where the rows are."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, partial, reduce
+from itertools import chain
+from operator import iadd
 from typing import Protocol, Self
 
 import numpy as np
@@ -11,25 +14,28 @@ from numpy.typing import ArrayLike
 
 from bpnn.arrays import Array, as_rows, as_weights, require_finite
 from bpnn.engine.control import Control, Stopped
-from bpnn.engine.kernels.evaluation import add_curvature, add_up
-from bpnn.engine.kernels.layout import LARGEST_BLOCK, SLACK, aligned_zeros
+from bpnn.engine.curvature import packing_of
+from bpnn.engine.kernels.curvature import add_curvature
+from bpnn.engine.kernels.evaluation import add_up
+from bpnn.engine.kernels.layout import LARGEST_BLOCK, aligned_zeros
 from bpnn.engine.kernels.losses import LOSSES
 from bpnn.engine.lookups import NO_RAMPS, Ramps
-from bpnn.engine.network import THREAD_WORK, Network, Shape, layout_of
+from bpnn.engine.network import LONG_JOB, THREAD_WORK, Network, Shape, layout_of
 from bpnn.engine.options import Options
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
-from bpnn.threads import ThreadPool, cut
+from bpnn.threads import T, ThreadPool, cut
 
+NO_CURVATURE = np.empty(0)
 SUM_TOLERANCE = 1e-4  # how far from 1 a row of probabilities may add up, as after rounding
 
-JACOBIAN_ROWS = LARGEST_BLOCK  # how much of J exists at a time; it must hold a block
 PIECE_WORK = THREAD_WORK // 4  # weights times rows; a pool that is awake already takes smaller pieces
 MOST_PIECES = 64
 # Each piece of the curvature fills a matrix of its own, so there are few, and each has rows enough to repay that.
 MOST_CURVATURE_PIECES = 8
 CURVATURE_ROWS = 200
-CURVATURE_ROWS_PER_WEIGHT = 3
+CURVATURE_ROWS_PER_WEIGHT = 1
+SINGLE_WORK = 5_000_000  # rows times weights², under which single precision saves less than 30 µs
 
 
 @dataclass(frozen=True)
@@ -118,7 +124,8 @@ class Order(IntEnum):
 
     VALUE = 0
     GRADIENT = 1
-    CURVATURE = 2
+    ROUGH_CURVATURE = 2  # which may be in single precision
+    CURVATURE = 3
 
 
 @dataclass(slots=True)
@@ -173,16 +180,17 @@ class LocalSource:
     def __init__(self, shape: Shape, samples: Samples, options: Options, pool: ThreadPool, control: Control) -> None:
         self.samples = samples
         self.weight = samples.weight
+        self.shape = shape
         self.pool = pool
         self.control = control
         self.layout = layout_of(shape, min(len(samples), LARGEST_BLOCK))
         self._task = (samples.X, samples.Y, samples.weights, LOSSES.code(options.loss), options.loss_parameter)
         self._spare_memory: list[Array] = []
-        self._no_curvature = np.empty(0)
+        self._spare_pairs: dict[Shape, list[tuple[Array, Array]]] = defaultdict(list)
         size = self.layout.n_weights
         self._pieces = self._cut(work_per_row=size, fewest_rows=LARGEST_BLOCK, most=MOST_PIECES)
         self._curvature_pieces = self._cut(
-            work_per_row=size * size * shape.sizes[-1] // 4,
+            work_per_row=size * size // 4,
             fewest_rows=max(CURVATURE_ROWS, CURVATURE_ROWS_PER_WEIGHT * size),
             most=MOST_CURVATURE_PIECES,
         )
@@ -205,35 +213,59 @@ class LocalSource:
 
     def sums(self, weights: Array, order: Order) -> Sums:
         weights = weights.astype(self.layout.dtype, copy=False)
-        pieces = self._curvature_pieces if order == Order.CURVATURE else self._pieces
-        if len(pieces) == 1:
-            result = self._piece(weights, order, pieces[0])
-        else:
-            result = total(self.pool.delegate(lambda rows: self._piece(weights, order, rows), pieces))
+        result = total(self._each(partial(self._piece, weights, order), self._pieces, weights.size))
+        if order > Order.GRADIENT:
+            is_single = order == Order.ROUGH_CURVATURE and len(self.samples) * weights.size**2 > SINGLE_WORK
+            shape = self.shape._replace(dtype=np.dtype(np.float32)) if is_single else self.shape
+            task = self._single_task if is_single else self._task
+            piece = partial(self._curvature_piece, shape, weights.astype(shape.dtype), task)
+            result.curvature = packing_of(shape).unpack(
+                reduce(iadd, self._each(piece, self._curvature_pieces, weights.size**2))
+            )
         if self.control.stopped:
             raise Stopped("interrupted")
         return result
 
+    def _each(self, function: Callable[[Array], T], pieces: list[Array], work_per_row: int) -> Iterable[T]:
+        """The caller of a long job only waits, so that it can hear Ctrl-C."""
+        if len(pieces) == 1:
+            return [function(pieces[0])]
+        if len(self.samples) * work_per_row > LONG_JOB:
+            return self.pool.delegate(function, pieces)
+        runs = [pieces[part] for part in cut(len(pieces), self.pool.size)]
+        return chain.from_iterable(self.pool.share(lambda run: list(map(function, run)), runs))
+
+    @cached_property
+    def _single_task(self) -> tuple[object, ...]:
+        return tuple(
+            part.astype(np.float32, copy=False) if isinstance(part, np.ndarray) else part for part in self._task
+        )
+
     def _piece(self, weights: Array, order: Order, rows: Array) -> Sums:
         layout = self.layout
-        dtype = layout.dtype
-        size = weights.size
-        try:  # asking first would race with the other threads
-            memory = self._spare_memory.pop()
-        except IndexError:
-            memory = layout.working_memory()
+        gradient = np.empty(weights.size if order else 0, layout.dtype)
+        memory = _spare_or_new(self._spare_memory, layout.working_memory)
         job = (layout.layers, weights, memory, layout.weights, *self._task, rows)
-        gradient = np.empty(size if order else 0, dtype)
-        loss, error = add_up[dtype](*job, gradient, self.control.halt)
-        curvature = self._no_curvature
-        if order == Order.CURVATURE:
-            pitch = layout.pitch(size + SLACK)
-            J = aligned_zeros(JACOBIAN_ROWS, pitch, dtype)
-            matrix = aligned_zeros(size, pitch, dtype)
-            add_curvature[dtype](*job, J, matrix, self.control.halt)
-            curvature = np.ascontiguousarray(matrix[:, :size], np.float64)
+        loss, error = add_up[layout.dtype](*job, gradient, self.control.halt)
         self._spare_memory.append(memory)
-        return Sums(loss, error, gradient.astype(np.float64, copy=False), curvature)
+        return Sums(loss, error, gradient.astype(np.float64, copy=False), NO_CURVATURE)
+
+    def _curvature_piece(self, shape: Shape, weights: Array, task: tuple[object, ...], rows: Array) -> Array:
+        packing = packing_of(shape)
+        layout = packing.layout
+        packed = aligned_zeros(1, packing.size, shape.dtype)[0]
+        memory, pairs = _spare_or_new(self._spare_pairs[shape], lambda: (layout.working_memory(), packing.scratch()))
+        job = (layout.layers, weights, memory, layout.weights, *task, rows)
+        add_curvature[shape.dtype](*job, packing.parts, pairs, packing.units, packed, self.control.halt)
+        self._spare_pairs[shape].append((memory, pairs))
+        return packed
+
+
+def _spare_or_new(spare: list[T], new: Callable[[], T]) -> T:
+    try:  # asking first would race with the other threads
+        return spare.pop()
+    except IndexError:
+        return new()
 
 
 class Objective:
@@ -265,7 +297,7 @@ class Objective:
             sums.loss += 0.5 * float(np.sum(pull * weights))
             if order >= Order.GRADIENT:
                 sums.gradient += pull
-            if order == Order.CURVATURE:
+            if order > Order.GRADIENT:
                 sums.curvature[np.diag_indices(weights.size)] += self.alpha * self.is_weight
         sums.loss *= self.scale
         sums.error *= self.scale

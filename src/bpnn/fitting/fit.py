@@ -144,8 +144,8 @@ def _best_curve(data: Dataset, settings: Settings) -> str:
     straight = _try_link(sample, replace(settings, link=STRAIGHT))
     trials = {name: _try_link(sample, replace(settings, link=name)) for name in candidates}
     best = min(trials, key=lambda name: trials[name].error)
-    # The errors of a few rows tie by chance, where their likelihoods still differ plainly.
-    breaks_ties = len(sample) == len(data) and trials[best].likelihood_cost < straight.likelihood_cost - DECISIVE
+    # A design's few errors tie by chance where its likelihoods differ plainly, and its blend has no logged learner.
+    breaks_ties = data.is_design and trials[best].likelihood_cost < straight.likelihood_cost - DECISIVE
     to_beat = straight.error / CLEARLY_LOWER if breaks_ties else straight.error * CLEARLY_LOWER
     return best if trials[best].error < to_beat else STRAIGHT
 

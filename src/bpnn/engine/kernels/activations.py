@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from bpnn.engine.kernels.elementary import exp, expm1, log
+from bpnn.engine.kernels.elementary import exp, hyperbolic_tangent, log
 from bpnn.engine.kernels.simd import Int, Memory, Variable, Vector, emitted, where
 from bpnn.names import Names
 
@@ -20,8 +20,7 @@ def logistic(z: Vector) -> Pair:
 
 
 def tanh(z: Vector) -> Pair:
-    grown = expm1(z + z)
-    out = grown / (grown + 2)
+    out = hyperbolic_tangent(z)
     return out, (-out).times_plus(out, 1)
 
 

@@ -59,7 +59,11 @@ class _Notice(event.Listener):
     def on_start(self, _: Any) -> None:
         if not _Notice.given:
             _Notice.given = True
-            print("bpnn is compiling its engine for this CPU. Later runs skip this.", file=sys.stderr, flush=True)
+            print(
+                "bpnn is compiling the parts of its engine that this job needs. Each is compiled only once.",
+                file=sys.stderr,
+                flush=True,
+            )
 
     def on_end(self, _: Any) -> None:
         pass
@@ -94,8 +98,13 @@ class kernel(dict[Any, Callable[..., Any]]):
 
     _lock = threading.Lock()
 
-    def __init__(self, function: Any) -> None:
+    def __init__(self, function: Any, switch: str = "") -> None:
         self.function = function
+        self.switch = switch
+
+    def switched_on(self, name: str) -> "kernel":
+        """A twin for which that global is true. Code that few jobs need is compiled only in the twin."""
+        return kernel(self.function, name)
 
     def __missing__(self, dtype: np.dtype[Any]) -> Callable[..., Any]:
         with self._lock, event.install_listener("numba:compile", _Notice()):
@@ -108,15 +117,22 @@ class kernel(dict[Any, Callable[..., Any]]):
         dispatcher: Any = self[dtype]
         return dispatcher.get_overload(dispatcher.signatures[0])
 
-    def _compile(self, dtype: np.dtype[Any]) -> Any:
+    def is_compiled(self, dtype: np.dtype[Any]) -> bool:
+        """Whether it is ready, or could be loaded now."""
+        with self._lock:
+            if dtype not in self and (cached := self._compile(dtype, only_loads=True)):
+                self[dtype] = cached
+        return dtype in self
+
+    def _compile(self, dtype: np.dtype[Any], only_loads: bool = False) -> Any:
         original = self.function
         hints = get_type_hints(original, include_extras=True)
         del hints["return"]
         signature = tuple(
             hint.__metadata__[0](dtype) if hasattr(hint, "__metadata__") else _SCALARS[hint] for hint in hints.values()
         )
-        function = FunctionType(original.__code__, original.__globals__)
-        function.__qualname__ = f"{original.__name__}_{dtype.name}_{_fingerprint()}"
+        function = FunctionType(original.__code__, original.__globals__ | {self.switch: True})
+        function.__qualname__ = f"{original.__name__}{self.switch}_{dtype.name}_{_fingerprint()}"
         options = {**_OPTIONS, "nogil": True, "no_cfunc_wrapper": True}
         try:
             dispatcher = njit(**options)(function)
@@ -124,6 +140,6 @@ class kernel(dict[Any, Callable[..., Any]]):
                 dispatcher.add_overload(cached)
                 dispatcher.disable_compile()
                 return dispatcher
-            return njit(signature, cache=True, **options)(function)
+            return None if only_loads else njit(signature, cache=True, **options)(function)
         except (RuntimeError, OSError):  # no folder can take the cache
-            return njit(signature, **options)(function)
+            return None if only_loads else njit(signature, **options)(function)

@@ -21,6 +21,7 @@ from bpnn.engine.kernels.simd import Int, Memory, Variable, Vector, emitted
 
 PLAIN, HEAVY_BALL, NESTEROV, ADAM, MUON = range(5)
 WEIGHTS, MEAN, SQUARE, IS_WEIGHT, GRADIENTS = range(5)  # the lines of `state`; each shard has a gradient
+ORTHOGONALISES = False
 WARM_UP = 0.03  # share of a cosine schedule in which the rate rises from zero
 
 RULE = np.dtype(
@@ -139,7 +140,7 @@ def descend(
     loss, error, power_1, power_2 = rule.running_loss, rule.running_error, rule.momentum_power, rule.beta_2_power
     last_step, done = step + steps, 0
     # Muon leaves the ramps and the output layer to Adam.
-    muon_start, muon_end = (layers[1].weights, layers[len(layers) - 1].weights) if rule.kind == MUON else (0, 0)
+    muon_start, muon_end = (layers[1].weights, layers[len(layers) - 1].weights) if ORTHOGONALISES else (0, 0)
     meet(gate, workers)
     while True:
         count = min(rule.batch, n - position)
@@ -223,7 +224,7 @@ def descend(
                 )
                 offset, length = offset + run, length - run
         meet(gate, workers)
-        if muon_start < muon_end:
+        if ORTHOGONALISES:
             for index in range(1 + worker, len(layers) - 1, workers):
                 start = layers[index].weights
                 orthogonal_step(
@@ -244,3 +245,6 @@ def descend(
         rule.running_loss, rule.running_error, rule.momentum_power, rule.beta_2_power = loss, error, power_1, power_2
     swap_float_mode(0, mode)
     return done
+
+
+descend_by_muon = descend.switched_on("ORTHOGONALISES")

@@ -102,13 +102,14 @@ class Layout:
         keep_nets: bool = False,
         turned: bool = False,
         lookups: Lookups = NO_LOOKUPS,
+        largest_block: int | None = None,
     ) -> None:
         self.dtype = dtype
         self.lookups = lookups
         self._inputs = sizes[0]
         sizes = (sizes[0] - lookups.inputs, *sizes[1:])
         self.lanes = VECTOR_BYTES // dtype.itemsize
-        most_rows = NARROW_BLOCK if max(sizes) <= NARROW else LARGEST_BLOCK
+        most_rows = largest_block or (NARROW_BLOCK if max(sizes) <= NARROW else LARGEST_BLOCK)
         self.block = min(round_up(rows, self.lanes), most_rows)
 
         self.layers = np.zeros(len(sizes), LAYER)

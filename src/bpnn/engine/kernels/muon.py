@@ -6,7 +6,7 @@ That is U (UᵀU)^−½. Newton and Schulz's iteration finds the root from the s
 import math
 from typing import Any
 
-from bpnn.engine.kernels.compiling import helper, pasted
+from bpnn.engine.kernels.compiling import pasted
 from bpnn.engine.kernels.machine import Pointer, at
 from bpnn.engine.kernels.product import SET, product
 from bpnn.engine.kernels.simd import Int, Memory, Variable, Vector, emitted
@@ -32,7 +32,7 @@ def _combine(result: Memory, first: Memory, second: Memory, count: Int, a: Vecto
         result[k] = a.times_plus(first[k], b * second[k])
 
 
-@helper
+@pasted
 def _multiply(result: Pointer, left: Pointer, right: Pointer, rows: int, units: int, pitch: int) -> None:
     product(result, pitch, left, pitch, 1, right, pitch, rows, units, units, SET)
 

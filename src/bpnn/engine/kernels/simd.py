@@ -53,6 +53,8 @@ class Int:
     __sub__ = _int_operator("sub")
     __mod__ = _int_operator("urem")
     __lt__ = _int_operator("icmp_signed", "<")
+    __rshift__ = _int_operator("ashr")
+    above = _int_operator("icmp_signed", ">")
     equals = _int_operator("icmp_signed", "==")
 
     def steps(self, stride: int = 1, start: Int | int = 0) -> Iterator[Int]:

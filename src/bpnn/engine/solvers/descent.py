@@ -133,6 +133,7 @@ class Descent(Solver):
         {"learning_rate", "schedule", "power_t", "batch_size", "shuffle", "dropout", "weight_decay", "update_biases"}
     )
     kept: ClassVar[tuple[str, ...]] = ("counters", "slowdown")
+    kernel = descent.descend
     default_rate = 0.01
     rate: float
 
@@ -223,7 +224,7 @@ class Descent(Solver):
         self.rule["rate"] = self.rate / self.slowdown
         curve = np.empty((min(epochs, LONGEST_CURVE), 2))
         gate = np.zeros(1, np.int64)  # where the workers meet
-        kernel = descent.descend[self.layout.dtype]
+        kernel = self.kernel[self.layout.dtype]
         call = self.tuner.next_call()
         args = (  # a kernel takes no keywords
             self.layout.layers,
@@ -304,6 +305,7 @@ class Adam(Descent):
 class Muon(Adam):
     """Jordan et al. 2024: orthogonalised momentum for the hidden layers, and Adam for the output layer."""
 
+    kernel = descent.descend_by_muon
     default_rate = 0.01
 
     def __init__(self, objective: Objective, weights: Array, options: Options) -> None:

@@ -12,6 +12,7 @@ from bpnn.data.dataset import Dataset
 from bpnn.data.schema import Schema
 from bpnn.data.splits import Split
 from bpnn.engine.control import Control
+from bpnn.engine.warm_up import warm_up
 from bpnn.errors import BpnnError
 from bpnn.fitting.calibration import Fit, HeldOut, calibrated
 from bpnn.fitting.ensemble.job import EFFORTS, Candidate, Job, Plan, shares_of
@@ -33,6 +34,8 @@ def fit_ensemble(data: Dataset, settings: Settings, control: Control) -> Fit:
     if len(data) < 2:
         raise BpnnError(Message("fit.one_row"))
     job = make_job(data, settings, control)
+    if not job.is_designed:
+        warm_up(settings.n_jobs)
     candidates = _blended(job, _train_learners(job))
     predictor = Predictor(job.schema, job.targets, [candidate.learner for candidate in candidates])
     edges = None
