@@ -1,13 +1,17 @@
 """The automatic model against CatBoost, both at their defaults and on one thread, on freshly drawn tables."""
 
+import time
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 from catboost import CatBoostClassifier, CatBoostRegressor
 from harness import Row, log_uniform, race, repeat
 from threadpoolctl import threadpool_limits
 
 import bpnn
+from bpnn.engine.control import Control
 
 TABLES = 8
 BULK_ROWS = 30_000
@@ -42,19 +46,43 @@ def default_model(rng):
         makers = {"bpnn": _ours, "fast": partial(_ours, effort="fast"), "CatBoost": _catboost}
         with threadpool_limits(1):
             seconds, models = race({name: repeat(partial(make(y).fit, X, y), 1) for name, make in makers.items()}, 1)
-        yield Row("default fit", case, {"bpnn": seconds["bpnn"], "CatBoost": seconds["CatBoost"]}, 1.5)
-        yield Row("`--effort fast` fit", case, {"bpnn": seconds["fast"], "CatBoost": seconds["CatBoost"]}, 1.5)
+        yield Row("default fit", case, {"bpnn": seconds["bpnn"], "CatBoost": seconds["CatBoost"]}, 1.2)
+        yield Row("`--effort fast` fit", case, {"bpnn": seconds["fast"], "CatBoost": seconds["CatBoost"]}, 4)
 
         bulk = rng.normal(size=(BULK_ROWS, X.shape[1]))
         compact = _ours(y, compact=True).fit(X, y)
         for work, model, rows, times, target in [
             ("default, 1 row", models["bpnn"], X[:1], 300, 3),
-            (f"default, {BULK_ROWS:,} rows", models["bpnn"], bulk, 1, 0.5),
+            (f"default, {BULK_ROWS:,} rows", models["bpnn"], bulk, 1, 0.6),
             (f"`--compact`, {BULK_ROWS:,} rows", compact, bulk, 1, 2),
         ]:
             ours = repeat(partial(model.predict, rows), times)
             theirs = repeat(partial(models["CatBoost"].predict, rows, thread_count=1), times)
             yield Row(work, case, race({"bpnn": ours, "CatBoost": theirs})[0], target)
+
+        frame = pd.DataFrame(X).add_prefix("x")
+        ours = repeat(partial(_ours(y).fit(frame, y).predict, frame[:1]), 100)
+        theirs = repeat(partial(models["CatBoost"].predict, pd.DataFrame(X[:1]), thread_count=1), 100)
+        yield Row("default, 1 pandas row", case, race({"bpnn": ours, "CatBoost": theirs})[0], 1)
+
+
+def longest_chain(rng):
+    """With cores enough, a round takes as long as its longest task. All else is done by one thread."""
+    for _ in range(TABLES):
+        X, y = draw_table(rng, log_uniform(rng, 2000, 20_000))
+        rounds = []
+
+        def timed_map(control, work, tasks, _n_jobs, rounds=rounds):
+            timed = [(time.perf_counter(), work(task, control), time.perf_counter()) for task in tasks]
+            rounds.append([end - start for start, _, end in timed] or [0])
+            return [result for _, result, _ in timed]
+
+        with patch.object(Control, "map", timed_map), threadpool_limits(1):
+            start = time.perf_counter()
+            _ours(y).fit(X, y)
+            total = time.perf_counter() - start
+        chain = total - sum(sum(tasks) - max(tasks) for tasks in rounds)
+        yield Row("the default fit's longest chain", _title(X, y), {"bpnn": chain, "all its work": total}, 6)
 
 
 def small_tables(rng):

@@ -37,7 +37,7 @@ def _row(sizes, rows):
         "lm",
         f"{net.weights.size:,} weights, {rows:,} rows",
         seconds,
-        3,
+        8,
         steps * flops / seconds["bpnn"] / blas_rate("dsyrk"),
         losses,
     )

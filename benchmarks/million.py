@@ -1,4 +1,4 @@
-"""A million rows by 20 columns: `million.py fit` on one thread, or `million.py read` against bare polars."""
+"""A million rows by 20 columns: `million.py fit [ROWS]` on one thread, or `million.py read` against bare polars."""
 
 import resource
 import sys
@@ -31,4 +31,6 @@ def read(X, _):
 
 
 if __name__ == "__main__":
-    {"fit": fit, "read": read}[sys.argv[1]](*teacher(1_000_000, 20, 1, np.float64))
+    {"fit": fit, "read": read}[sys.argv[1]](
+        *teacher(int(sys.argv[2]) if sys.argv[2:] else 1_000_000, 20, 1, np.float64)
+    )

@@ -77,6 +77,4 @@ def first_run(_rng):
             _table(folder)
             start = time.perf_counter()
             _python(folder, "-m", "bpnn", "train", "t.csv", *options, NUMBA_CACHE_DIR=folder)()()
-            yield Row(
-                "first run", " ".join(["train", *options]), {"bpnn": time.perf_counter() - start, "10 s": 10.0}, 1
-            )
+            yield Row("first run", " ".join(["train", *options]), {"bpnn": time.perf_counter() - start, "6 s": 6.0}, 1)

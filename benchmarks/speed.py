@@ -4,7 +4,10 @@ Shapes and tables are drawn from the seed, which is new each time unless given. 
 """
 
 import argparse
+import os
+import re
 import secrets
+import subprocess
 import sys
 from collections import defaultdict
 from importlib import import_module
@@ -20,6 +23,7 @@ PARTS = {
     "lm": "marquardt",
     "predict": "inference",
     "default_model": "default_model",
+    "longest_chain": "default_model",
     "small_tables": "default_model",
     "small_command": "process",
     "command_line": "process",
@@ -28,7 +32,7 @@ PARTS = {
     "busy": "scaling",
     "rows": "scaling",
 }
-HEADINGS = ("work", "cases", "peer's time over bpnn's", "worst case", "target")
+HEADINGS = ("work", "cases", "peer's time over bpnn's", "worst case", "share of the limit", "target")
 CHARTED_PEERS = {"JAX", "FANN", "torch-lm", "ONNX Runtime", "CatBoost", "scikit-learn"}
 
 
@@ -49,7 +53,8 @@ def summary_line(work, rows):
     means = ", ".join(f"{name} {geometric_mean(row.ratios[name] for row in rows):.3g}×" for name in rows[0].ratios)
     worst = min(rows, key=lambda row: row.lead)
     verdict = f"{worst.target:g}×" + ("" if mean_lead(rows) >= worst.target else " **missed**")
-    return f"| {work} | {len(rows)} | {means} | {worst.lead:.2g}× ({worst.case}) | {verdict} |"
+    share = f"{geometric_mean(row.share for row in rows):.0%}" if worst.share else ""
+    return f"| {work} | {len(rows)} | {means} | {worst.lead:.2g}× ({worst.case}) | {share} | {verdict} |"
 
 
 def draw(groups, path):
@@ -71,12 +76,31 @@ def draw(groups, path):
     plt.savefig(path, metadata={"Date": None})
 
 
+def held_to_256_bits():
+    """The environment in which bpnn, BLAS, JAX and PyTorch use no wider vectors. ONNX Runtime has no such switch."""
+    from bpnn.engine.kernels.simd import FEATURES
+
+    return os.environ | {
+        "NUMBA_CPU_NAME": "x86-64-v3",
+        "NUMBA_CPU_FEATURES": re.sub(r"\+(avx512|avx10|evex)", r"-\1", FEATURES),
+        "OPENBLAS_CORETYPE": "Haswell",
+        "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
+        "ONEDNN_MAX_CPU_ISA": "AVX2",
+        "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+        "ATEN_CPU_CAPABILITY": "avx2",
+    }
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10_000))
     parser.add_argument("--chart")
+    parser.add_argument("--256", action="store_true", help="on a CPU with 512-bit vectors, use only 256")
     args = parser.parse_args()
+    if vars(args)["256"]:
+        others = [word for word in sys.argv if word != "--256"]
+        sys.exit(subprocess.call([sys.executable, *others], env=held_to_256_bits()))
     print(f"{machine()} Seed {args.seed}.\n", flush=True)
     groups = defaultdict(list)
     for part in args.parts or PARTS:

@@ -4,9 +4,11 @@ import os
 import subprocess
 import sys
 from contextlib import ExitStack, suppress
+from typing import Any
 
 import numpy as np
 
+from bpnn.engine.kernels.compiling import kernel
 from bpnn.engine.kernels.descent import descend
 from bpnn.engine.kernels.evaluation import add_up, predict
 from bpnn.engine.kernels.scaling import find_pairs, scale_columns
@@ -14,7 +16,7 @@ from bpnn.threads import thread_count
 
 SINGLE, DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
 # The first is for the first process that helps, and so on. The caller compiles the rest, with a head start.
-PARTS = [
+PARTS: list[list[tuple[kernel, np.dtype[Any]]]] = [
     [(descend, SINGLE), (find_pairs, SINGLE), (scale_columns, SINGLE)],
     [(add_up, SINGLE), (scale_columns, DOUBLE)],
     [(predict, DOUBLE)],
@@ -37,8 +39,8 @@ def warm_up(n_jobs: int | None) -> None:
 
 
 def _compile(part: int) -> None:
-    for kernel, dtype in PARTS[part]:
-        kernel[dtype]
+    for function, dtype in PARTS[part]:
+        function[dtype]
 
 
 if __name__ == "__main__":

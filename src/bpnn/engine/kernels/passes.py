@@ -39,6 +39,14 @@ def _fill_ones(line: Memory, count: Int) -> None:
 
 
 @emitted
+def _end_line(line: Memory, count: Int) -> None:
+    """Zeros up to the next whole vector."""
+    last = line + (count - count % line.lanes)
+    with (count % line.lanes).holds():
+        last[0] = last.head(count % line.lanes, fill=0)
+
+
+@emitted
 def prefetch_row(row: Memory, count: Int) -> None:
     for k in count.steps(64 // row.bytes):
         row.prefetch(k)
@@ -75,8 +83,7 @@ def gather(layers: Layers, s: Pointer, task: Any, chosen: Indices, start: int, r
         for j in range(outputs):
             target[j * pitch + r] = y[j]
         weight[r] = task.weights[row] if task.weights.size else 1
-    for r in range(rows, rows + -rows % lanes_of(s)):
-        weight[r] = 0
+    _end_line(weight, rows)
 
 
 @pasted
@@ -195,9 +202,9 @@ def sweep(
 ) -> tuple[float, float]:
     """The summed loss and squared error of `chosen[start:end]` (−∞ if halted) and, when learning, the gradient."""
     loss = error = 0.0
-    block = layers[0].block
-    for first in range(start, end, block):
-        rows = min(block, end - first)
+    first = start
+    while first < end:
+        rows = min(layers[0].block, end - first)
         gather(layers, s, task, chosen, first, rows)
         forward(layers, w, at(s, layers[0].table), s, rows, True, dropout, mix(key, first))
         block_loss, block_error = compare(layers, s, task, rows)
@@ -208,4 +215,5 @@ def sweep(
             _add_gradient(layers, gradient, s, rows, SET if first == start else ADD)
         if halt[0]:
             return -np.inf, -np.inf
+        first += rows
     return loss, error

@@ -85,7 +85,8 @@ def product(
     """
     lanes = lanes_of(c)
     panel = PANEL if a_row == 1 else rows + 1  # the cache cannot foresee a walk down A's columns, so reuse them
-    for i in range(0, rows, panel):
+    i = 0
+    while i < rows:  # a range with a step would begin with a division, which small products would feel
         j, height = 0, min(panel, rows - i)
         while j < width:
             left = (width - j + lanes - 1) // lanes
@@ -104,6 +105,7 @@ def product(
                 mode,
             )
             j += vectors * lanes
+        i += panel
 
 
 @emitted
