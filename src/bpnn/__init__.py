@@ -15,6 +15,7 @@ _HOMES = {
     "BpnnError": "errors",
     "BpnnWarning": "errors",
     "DivergenceError": "errors",
+    "DynamicModel": "dynamic_model",
     "History": "engine.history",
     "Model": "model",
     "Network": "engine.network",
@@ -31,6 +32,7 @@ __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
     from bpnn.data.tables.reading import read_table as read_table
+    from bpnn.dynamic_model import DynamicModel as DynamicModel
     from bpnn.engine.history import History as History
     from bpnn.engine.network import Network as Network
     from bpnn.engine.train import train as train

@@ -59,3 +59,15 @@ def column_means(values: Array, weights: Array | None) -> Array:
     """Each column's weighted mean over the rows where it is no gap; 0 if all are."""
     counts = ~np.isnan(values) * (1.0 if weights is None else weights[:, None])
     return np.nansum(values * counts, axis=0) / np.maximum(counts.sum(axis=0), np.finfo(float).tiny)
+
+
+def carried_forward(values: Array) -> Array:
+    """Along the second axis, each gap takes the last value before it. One at the start stays."""
+    steps = np.arange(values.shape[1]).reshape(-1, *[1] * (values.ndim - 2))
+    sources = np.where(np.isnan(values), 0, steps)
+    return np.take_along_axis(values, np.maximum.accumulate(sources, axis=1), axis=1)
+
+
+def carried_both_ways(values: Array) -> Array:
+    """As `carried_forward`, but a gap at the start takes the first value after it."""
+    return carried_forward(carried_forward(values)[:, ::-1])[:, ::-1]

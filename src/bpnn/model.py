@@ -20,7 +20,7 @@ from bpnn.messages import Message
 from bpnn.model_report.description import describe_model
 from bpnn.names import LANGUAGES
 from bpnn.predictor.estimator_protocol import PassesForEstimator
-from bpnn.predictor.fitted_model import KeptRows, Origin, ReadsNewRows
+from bpnn.predictor.fitted_model import FittedModel, KeptRows, Origin, ReadsNewRows
 from bpnn.predictor.intervals import USUAL_COVERAGE
 from bpnn.predictor.raw_weights import only_network, raw_network, set_raw_weights
 from bpnn.predictor.testing import PartName, scores_to_dict
@@ -28,6 +28,7 @@ from bpnn.report.result import recorded
 
 if TYPE_CHECKING:
     from bpnn.data.tables.reading import TableSource
+    from bpnn.dynamic_model import DynamicModel
     from bpnn.export import Retraining
     from bpnn.fitting.assessment import Part
     from bpnn.model_report.driver_charts import Surface
@@ -425,11 +426,21 @@ class Model(ReadsNewRows, PassesForEstimator):
         return f"Model({self.task} of {', '.join(self.targets)} from {len(self.inputs)} inputs)"
 
 
-def load(path: PathLike) -> Model:
+def load(path: PathLike) -> "Model | DynamicModel":
     """Opens a model file of this or any earlier release. No code in it is run."""
-    from bpnn.predictor.storage.model_file import load_model
+    return model_from_bytes(read_file(path), path)
 
-    return Model(**vars(load_model(path)))
+
+def model_from_bytes(data: bytes, path: PathLike) -> "Model | DynamicModel":
+    """`path` only names it in an error."""
+    from bpnn.predictor.storage.model_file import from_bytes
+
+    stored = from_bytes(data, path)
+    if isinstance(stored, FittedModel):
+        return Model(**vars(stored))
+    from bpnn.dynamic_model import DynamicModel
+
+    return DynamicModel(**vars(stored))
 
 
 def import_matlab(path: PathLike, inputs: list[str] | None = None, targets: list[str] | None = None) -> Model:

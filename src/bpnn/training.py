@@ -5,26 +5,29 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 import polars as pl
 
 from bpnn.arrays import Array
-from bpnn.data.dataset import Dataset
+from bpnn.data.dataset import REGRESSION, Dataset
 from bpnn.data.schema import Reading
 from bpnn.data.structure.replicates import repeats_of_first
 from bpnn.data.structure.roles import TargetChoice
 from bpnn.data.structure.structure import MOST_NAMED_ROWS
+from bpnn.data.structure.time_order import lagged_copies, past_helps
 from bpnn.data.tables.hints import Hints
 from bpnn.data.tables.reading import TableSource, as_table
 from bpnn.data.tables.table import Table
+from bpnn.dynamic_model import DynamicModel
 from bpnn.engine.control import Control, watched_control
 from bpnn.errors import BpnnError
 from bpnn.fitting.assessment import Assessment, Part, assess
 from bpnn.fitting.request import FIT_OPTIONS, PosedTable, Request
 from bpnn.fitting.scores import score
 from bpnn.fitting.split import plan_split
+from bpnn.identification import identify
 from bpnn.messages import Message, listed
 from bpnn.model import Model
 from bpnn.model_report.evidence import Evidence
@@ -35,6 +38,7 @@ from bpnn.predictor.fitted_model import KeptRows
 from bpnn.predictor.support import Support
 from bpnn.predictor.testing import PartName
 from bpnn.report.page import Page
+from bpnn.threads import one_blas_thread
 
 
 def write_up(
@@ -90,8 +94,16 @@ class Outcome:
         return pl.DataFrame(columns)
 
 
+@overload
+def fit(
+    table: TableSource, target: TargetChoice | None = None, *, dynamic: Literal[True], **options: Any
+) -> DynamicModel: ...
+@overload
+def fit(table: TableSource, target: TargetChoice | None = None, **options: Any) -> Model: ...
 @documenting(FIT_OPTIONS)
-def fit(table: TableSource, target: TargetChoice | None = None, *, verbose: bool = False, **options: Any) -> Model:
+def fit(
+    table: TableSource, target: TargetChoice | None = None, *, verbose: bool = False, **options: Any
+) -> Model | DynamicModel:
     """What `bpnn train` does: reads a table, fits a model, and scores it on rows that it has not seen.
 
     With no network or training option, the model is an ensemble that chooses everything itself. Any
@@ -105,7 +117,7 @@ def fit(table: TableSource, target: TargetChoice | None = None, *, verbose: bool
         **options: Any of those below.
 
     Returns:
-        The model. Its `scores` are the test's.
+        The model, which with `dynamic=True` is a `DynamicModel`. Its `scores` are the test's.
 
     Example:
         >>> model = bpnn.fit("examples/penguins.csv", "body_mass_g")
@@ -116,7 +128,7 @@ def fit(table: TableSource, target: TargetChoice | None = None, *, verbose: bool
         request = replace(request, file=Path(table).name)
     rows = as_table(table, request.hints)
     with watched_control(verbose) as control:
-        model = train_table(rows, request, control).model
+        model = identify(rows, request, control) if request.dynamic else train_table(rows, request, control).model
     if verbose:
         print(*model.describe(), sep="\n")
     return model
@@ -133,9 +145,20 @@ def train_table(table: Table, request: Request, control: Control) -> Outcome:
     plan = plan_split(problem.structure, request.test_choice, request.settings.random_state)
     assessment = assess(problem.structure, request.settings, plan, control, test)
     assessment.testing.warnings += _warnings_of_outliers(problem, assessment, plan.final)
+    assessment.testing.warnings += _signs_of_a_plant(problem)
     sound = problem.structure.without_outliers()
     model = write_up(request, problem, assessment, sound, len(problem.rows), notes)
     return Outcome(model, assessment, problem.rows)
+
+
+def _signs_of_a_plant(problem: PosedTable) -> list[Message]:
+    roles = problem.roles
+    if roles.task != REGRESSION:
+        return []
+    if copies := lagged_copies(problem.table.frame, roles.inputs, roles.targets):
+        return [Message("dynamic.has_lags", names=listed(copies))]
+    with one_blas_thread():
+        return [Message("dynamic.past_helps")] if past_helps(problem.structure.data) else []
 
 
 def _warnings_of_outliers(problem: PosedTable, assessment: Assessment, final: Array) -> list[Message]:

@@ -107,8 +107,9 @@ def test_many_fits_give_the_same_model_though_a_worker_dies(client, table, monke
     expected = model.fit(X, y).predict(X)
     monkeypatch.setattr(remote, "wait", wait)
     with joblib.parallel_config(backend="dask"):
-        assert_array_equal(model.fit(X, y).predict(X), expected)
-    assert len(calls) >= 2  # one learner lost its worker, and another came after it
+        for _ in range(2):  # on this table, a fit is one round of tasks
+            assert_array_equal(model.fit(X, y).predict(X), expected)
+    assert len(calls) >= 2  # one round lost its worker, and another came after it
 
 
 def test_a_folder_of_parquet_files(cluster, cli, table, tmp_path):

@@ -108,3 +108,9 @@ def test_a_lone_centre_run_does_not_widen_the_intervals():
     y = 80 - 5 * np.square(X - 0.2).sum(axis=1) + np.random.default_rng(0).normal(0, 0.4, len(X))
     low, high = bpnn.BPRegressor(random_state=0).fit(X, y).predict_interval(np.full((1, 4), 0.2))
     assert low < 80 < high < low + 5
+
+
+def test_a_design_of_lives_is_learned_on_a_log_scale_in_every_fold(shared):
+    path = shared / "faults/fatigue_design.csv"
+    chosen, given = (bpnn.fit(path, "life", link=link).scores["test"]["life"]["rmse"] for link in (None, "log"))
+    assert chosen == pytest.approx(given, rel=0.01)

@@ -12,6 +12,7 @@ from bpnn.data.tables.reading import make_hints, read
 from bpnn.errors import BpnnError
 from bpnn.files import is_model_file
 from bpnn.messages import Message
+from bpnn.model import Model
 from bpnn.studies.table_summary import TableSummary
 
 
@@ -31,4 +32,5 @@ def command(
         raise BpnnError(Message("cli.model_is_no_table", options=typed(**reading)))
     from bpnn.model_report.summary import ModelSummary  # which a look at a table does without
 
-    outputs.deliver(ModelSummary(outputs.load(file)))
+    model = outputs.load_any(file)
+    outputs.deliver(ModelSummary(model) if isinstance(model, Model) else model.summary())

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from functools import wraps
 from itertools import chain, count, pairwise
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeAlias
 
 import typer
 
@@ -34,6 +34,10 @@ from bpnn.report.figure_files import save_figures
 from bpnn.report.page import Page, job_of_page
 from bpnn.report.result import Result
 
+if TYPE_CHECKING:
+    from bpnn.dynamic_model import DynamicModel
+
+AnyModel: TypeAlias = "Model | DynamicModel"
 PAGE_ENDINGS = (".html", ".htm")
 
 Charts = Callable[[], Iterable[Chart]]
@@ -113,13 +117,13 @@ def check_table_ending(table: Path | None) -> None:
         format_of(table)
 
 
-def protect_training_table(model: Model, *outputs: Path | None) -> None:
+def protect_training_table(model: AnyModel, *outputs: Path | None) -> None:
     for path in outputs:
         if path and path.is_file() and _is_training_table(path, model):
             raise BpnnError(Message("cli.overwrites_training_table", path=str(path)))
 
 
-def _is_training_table(path: Path, model: Model) -> bool:
+def _is_training_table(path: Path, model: AnyModel) -> bool:
     """A model knows its table's name and headings, but not where it is now."""
     trained_on = model.reading.columns if model.reading else []
     if model.origin.file is None:  # it learned from a frame
@@ -172,12 +176,12 @@ def page_name(wanted: Path, jobs: Container[str | None], lang: str) -> Path:
     return free_name(wanted, lang, lambda path: job_of_page(path) in jobs)
 
 
-def model_name(wanted: Path, model: Model, source: Path, lang: str) -> Path:
+def model_name(wanted: Path, model: AnyModel, source: Path, lang: str) -> Path:
     """A model of the same targets, from the same table or MATLAB file, may be replaced."""
     return free_name(wanted, lang, lambda path: _is_same_job(load(path), model, source))
 
 
-def _is_same_job(earlier: Model, model: Model, source: Path) -> bool:
+def _is_same_job(earlier: AnyModel, model: AnyModel, source: Path) -> bool:
     if earlier.targets != model.targets or earlier.origin.file != model.origin.file:
         return False
     if model.origin.file is None:
@@ -186,7 +190,7 @@ def _is_same_job(earlier: Model, model: Model, source: Path) -> bool:
     return table is None or not table.exists() or table.samefile(source)
 
 
-def table_of(model: Model) -> Path | None:
+def table_of(model: AnyModel) -> Path | None:
     """Its training table, as the command that made it spelled the path."""
     words = shlex.split(model.origin.command or "")
     paths = (Path(word) for before, word in pairwise(words[1:]) if before not in ("--test", "--predictions"))
@@ -255,6 +259,13 @@ class Outputs:
         check_table_ending(self.table)
 
     def load(self, model_file: Path) -> Model:
+        """As `load_any`, for a command that makes no sense for a dynamic model."""
+        model = self.load_any(model_file)
+        if not isinstance(model, Model):
+            raise BpnnError(Message("dynamic.not_for_it", name=Message("dynamic.this_command")))
+        return model
+
+    def load_any(self, model_file: Path) -> AnyModel:
         """The model, unless an output would take the place of the table that it learned from."""
         model = load(model_file)
         protect_training_table(model, self.out, self.report)

@@ -11,7 +11,7 @@ from bpnn.data.tables.hints import FILE_OPTIONS, Hints
 from bpnn.data.tables.reading import make_hints, read
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
-from bpnn.model import Model, load
+from bpnn.model import Model
 from bpnn.studies.predictions import Predictions
 
 
@@ -23,6 +23,12 @@ def command(
     coverage: Annotated[
         float | None, typer.Option(help="The share of true values that intervals should hold. Default 0.9.")
     ] = None,
+    ahead: Annotated[
+        int | None,
+        typer.Option(
+            metavar="K", help="For a dynamic model: predict K steps from measured targets, in place of a free run."
+        ),
+    ] = None,
     cluster: Cluster = None,
     *,
     outputs: Outputs,
@@ -32,14 +38,25 @@ def command(
     hints = make_hints(reading)
     if is_parquet_folder(file):
         with executor_at(cluster):
-            _predict_folder(load(model), file, hints, coverage, outputs)
+            _predict_folder(_static(outputs.load(model), ahead), file, hints, coverage, outputs)
         return
     if cluster:
         raise BpnnError(Message("cli.cluster_needs_folder"))
     outputs.check(model, file)
-    fitted = outputs.load(model)
+    fitted = outputs.load_any(model)
     table = read(file, fitted.hints(hints))
-    outputs.deliver_rows(Predictions(table, fitted.predictions(table, coverage), file.name))
+    if isinstance(fitted, Model):
+        added = _static(fitted, ahead).predictions(table, coverage)
+    else:
+        added = fitted.predictions(table, coverage, ahead)
+        note([Message("dynamic.ahead", count=ahead) if ahead else Message("dynamic.free_run")], outputs.lang)
+    outputs.deliver_rows(Predictions(table, added, file.name))
+
+
+def _static(model: Model, ahead: int | None) -> Model:
+    if ahead is not None:
+        raise BpnnError(Message("dynamic.ahead_needs_it"))
+    return model
 
 
 def _predict_folder(model: Model, folder: Path, hints: Hints, coverage: float | None, outputs: Outputs) -> None:

@@ -18,9 +18,11 @@ from bpnn.cli.options import (
     TableFile,
     Targets,
     executor_at,
+    typed,
     with_options,
 )
 from bpnn.cli.output import (
+    AnyModel,
     Figures,
     check_figures,
     check_outputs,
@@ -42,10 +44,11 @@ from bpnn.data.tables.table import Table
 from bpnn.data.tables.writing import FORMATS, write_table
 from bpnn.engine.control import Control, Stopped
 from bpnn.errors import BpnnError
-from bpnn.files import require_writable_folder
+from bpnn.files import command_line, require_writable_folder
 from bpnn.fitting.request import FIT_OPTIONS, Request
+from bpnn.identification import identify
 from bpnn.messages import Message
-from bpnn.model import Model, load
+from bpnn.model import load
 from bpnn.model_report.answer import MOST_NOTES, answer, next_steps, notes_on_table
 from bpnn.model_report.summary import ModelSummary, details
 from bpnn.names import LANGUAGES
@@ -87,6 +90,11 @@ def command(
         require_writable_folder(usual_name)
     check_figures(figures, [out, predictions])
 
+    if request.dynamic:
+        if idle := typed(cluster=cluster, predictions=predictions):
+            raise BpnnError(Message("dynamic.idle_options", options=idle))
+        _train_dynamic(file, request, out, usual_name, report, figures, lang, as_json)
+        return
     table = None if is_parquet_folder(file) else read(file, request.hints)
     with executor_at(cluster) as executor, progress_bar(say("cli.training")) as on_progress:
         control = Control(on_progress, executor)
@@ -114,14 +122,54 @@ def command(
             write_figures(page, figures, lang)
 
     if as_json:
-        files = {"model": str(out), "report": str(page_file) if page_file else None}
-        print_json(ModelSummary(model).to_dict(lang) | files)
+        print_json(ModelSummary(model).to_dict(lang) | _files(out, page_file))
     if is_interrupted:
         note([Message("cli.saved_interrupted", path=str(out))], lang)
         raise typer.Exit(INTERRUPTED)
-    saved = Message("cli.both", first=str(out), second=str(page_file)) if page_file else str(out)
-    note([Message("cli.saved_model", files=saved)], lang)
+    note([_saved(out, page_file)], lang)
     print(as_text(next_steps(outcome.evidence, say, saved_as=str(out))), end="", file=sys.stderr)
+
+
+def _train_dynamic(
+    file: Path,
+    request: Request,
+    out: Path | None,
+    usual_name: Path,
+    report: bool,
+    figures: Path | None,
+    lang: str,
+    as_json: bool,
+) -> None:
+    """Ctrl-C leaves nothing, since the fit is short and a part of it is of no use."""
+    table = read(file, request.hints)
+    with progress_bar(LANGUAGES[lang]("cli.training")) as on_progress:
+        control = Control(on_progress)
+        with control.hearing_ctrl_c():
+            model = identify(table, request, control)
+    if control.stopped:
+        raise typer.Exit(INTERRUPTED)
+    summary = model.summary()
+    summary.made_by = request.command or ""
+    if not as_json:
+        print(summary.to_text(lang), end="", flush=True)
+    note(summary.asides, lang)
+    out = out or model_name(usual_name, model, file, lang)
+    page = summary.page(lang) if report or figures else None
+    page_file = _save(model, page if report else None, out, file, lang)
+    if page:
+        write_figures(page, figures, lang)
+    if as_json:
+        print_json(summary.to_dict(lang) | _files(out, page_file))
+    note([_saved(out, page_file), Message("dynamic.next", model=command_line([str(out)]))], lang)
+
+
+def _files(out: Path, page_file: Path | None) -> dict[str, object]:
+    return {"model": str(out), "report": str(page_file) if page_file else None}
+
+
+def _saved(out: Path, page_file: Path | None) -> Message:
+    files = Message("cli.both", first=str(out), second=str(page_file)) if page_file else str(out)
+    return Message("cli.saved_model", files=files)
 
 
 def _check_outputs(file: Path, request: Request, out: Path | None, predictions: Path | None) -> None:
@@ -147,7 +195,7 @@ def _train(source: Table | Path, request: Request, control: Control) -> Outcome:
             raise typer.Exit(INTERRUPTED) from None
 
 
-def _save(model: Model, page: Page | None, out: Path, table: Path, lang: str) -> Path | None:
+def _save(model: AnyModel, page: Page | None, out: Path, table: Path, lang: str) -> Path | None:
     """Returns the page's name. It takes the place of this job's report, or of that on the model which is replaced."""
     if page is None:
         model.save(out)

@@ -53,7 +53,7 @@ class Control:
 
         What the tasks share belongs in `work`, which travels once.
         """
-        if self._executor and n_jobs != 1:
+        if tasks and self._executor and n_jobs != 1:
             return self._executor.map(work, tasks, self)
         with ThreadPool(n_jobs) as pool:
             return pool.map_unevenly(lambda task: work(task, self), tasks)

@@ -35,7 +35,7 @@ MOST_PIECES = 64
 MOST_CURVATURE_PIECES = 8
 CURVATURE_ROWS = 200
 CURVATURE_ROWS_PER_WEIGHT = 1
-SINGLE_WORK = 5_000_000  # rows times weights², under which single precision saves less than 30 µs
+FEWEST_ROUGH_WEIGHTS = 100  # with fewer, JᵀJ is under half of a step, and single precision saves little
 
 
 @dataclass(frozen=True)
@@ -215,7 +215,7 @@ class LocalSource:
         weights = weights.astype(self.layout.dtype, copy=False)
         result = total(self._each(partial(self._piece, weights, order), self._pieces, weights.size))
         if order > Order.GRADIENT:
-            is_single = order == Order.ROUGH_CURVATURE and len(self.samples) * weights.size**2 > SINGLE_WORK
+            is_single = order == Order.ROUGH_CURVATURE and weights.size >= FEWEST_ROUGH_WEIGHTS
             shape = self.shape._replace(dtype=np.dtype(np.float32)) if is_single else self.shape
             task = self._single_task if is_single else self._task
             piece = partial(self._curvature_piece, shape, weights.astype(shape.dtype), task)
@@ -268,16 +268,26 @@ def _spare_or_new(spare: list[T], new: Callable[[], T]) -> T:
         return new()
 
 
+class Weighted(Protocol):
+    """A network of any kind."""
+
+    @property
+    def weights(self) -> Array: ...
+
+    def split(self, flat: Array) -> list[Array]:
+        """Views of a vector laid out like `weights`: matrices whose last rows are biases."""
+
+
 class Objective:
     """`scale` · (Σ loss + ½ `alpha` Σ w²), where biases bear no penalty."""
 
-    def __init__(self, net: Network, source: Source, options: Options) -> None:
+    def __init__(self, net: Weighted, source: Source, options: Options) -> None:
         self.source = source
-        self.shape = net.shape
         self.split = net.split
         self.alpha = options.alpha
         self.scale = 1 / source.weight if options.reduction == "mean" else 1.0
         self.evaluations = 0  # passes over the rows, of any order
+        self.dtype = net.weights.dtype
         self._size = net.weights.size
 
     @cached_property

@@ -55,3 +55,9 @@ def plain_name(text: str) -> str:
     if not text.isascii() or len(text) > LONGEST_PART:
         parts.append(hashlib.sha256(ascii(text).encode()).hexdigest()[:6])
     return "_".join(filter(None, parts))
+
+
+def identifier(stem: str) -> str:
+    """A file's stem, made fit to be one."""
+    safe = re.sub(r"\W", "_", stem, flags=re.ASCII)
+    return safe if safe[:1].isalpha() else f"model{safe}"

@@ -4,7 +4,6 @@ A step writes one named vector per row. Names are used again once their values a
 step means, and every format must agree with it.
 """
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -17,6 +16,7 @@ from bpnn.data.schema import Column
 from bpnn.data.tables.hints import Hints, Style
 from bpnn.data.tables.numbers import GAPS, GAPS_AMONG_LABELS, NO_GUESSES
 from bpnn.engine.kernels.activations import LEAK
+from bpnn.export.source_code import identifier
 from bpnn.names import loosely
 
 UNKNOWN = -1  # the row of a label that matches nothing. It is predicted as a gap is, and the caller is told
@@ -224,9 +224,7 @@ class Program:
 
     @property
     def name(self) -> str:
-        """The stem, made fit to be an identifier."""
-        safe = re.sub(r"\W", "_", self.stem, flags=re.ASCII)
-        return safe if safe[:1].isalpha() else f"model{safe}"
+        return identifier(self.stem)
 
     @cached_property
     def numbers(self) -> list[NumberInput]:

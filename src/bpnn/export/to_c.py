@@ -122,7 +122,7 @@ def write(program: Program) -> str:
         outputs=_outputs(program),
         signatures="\n".join(f"{signature};" for signature in bodies),
     )
-    definitions = [f"static {_definition(name, value)}" for name, value in constants.by_name.items()]
+    definitions = [f"static {definition(name, value)}" for name, value in constants.by_name.items()]
     functions = "\n".join(_function(signature, body) for signature, body in bodies.items())
     helpers = [code for call, code in HELPERS.items() if call in functions]
     return "\n".join([head, *_name_arrays(program), *definitions, *helpers, functions])
@@ -258,10 +258,10 @@ def _name_arrays(program: Program) -> list[str]:
         "labels": [column.name for column in program.texts],
         "outputs": [label(value) for value in program.classes] or program.targets,
     }
-    return [_definition(f"{program.name}_{part}", items) for part, items in names.items() if items]
+    return [definition(f"{program.name}_{part}", items) for part, items in names.items() if items]
 
 
-def _definition(name: str, value: Constant) -> str:
+def definition(name: str, value: Constant) -> str:
     """A flat array: strings one to a line, or numbers in their own precision."""
     if isinstance(value, list):
         items = f"\n{INDENT}".join(f"{_string(text)}," for text in value)

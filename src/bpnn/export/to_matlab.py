@@ -96,38 +96,38 @@ end
 
 def write(program: Program) -> str:
     """The source of a function with the name of the program's file."""
-    _check_callable(program.stem)
+    check_callable(program.stem, FILE + " ".join(FUNCTIONS.values()))
     constants = Constants[Constant](lambda role, number: f"p.{role}{number}")
     statements = [*_blank_gap_codes(program), *_read_labels(program, constants.keep)]
     statements += [f"{step.out} = {_expression(step, constants.keep)};" for step in program.steps]
     statements += _decision(program, constants.keep)
     return FILE.format(
         name=program.stem,
-        numbers=_in_comment(column.name for column in program.numbers),
-        texts=_in_comment(column.name for column in program.texts),
-        targets=_in_comment(program.targets),
+        numbers=in_comment(column.name for column in program.numbers),
+        texts=in_comment(column.name for column in program.texts),
+        targets=in_comment(program.targets),
         y=_meaning_of_y(program),
-        number_names=_literal([column.name for column in program.numbers]),
-        text_names=_literal([column.name for column in program.texts]),
-        target_names=_literal(list(program.targets)),
+        number_names=literal([column.name for column in program.numbers]),
+        text_names=literal([column.name for column in program.texts]),
+        target_names=literal(list(program.targets)),
         count=len(program.numbers),
         body="\n".join(statements),
-        constants="\n".join(f"{name} = {_literal(value)};" for name, value in constants.by_name.items()),
+        constants="\n".join(f"{name} = {literal(value)};" for name, value in constants.by_name.items()),
     )
 
 
-def _check_callable(name: str) -> None:
+def check_callable(name: str, source: str) -> None:
     """MATLAB calls a function by its file's name, which would also hide any function that the file itself calls."""
     if not MATLAB_NAME.fullmatch(name):
         raise BpnnError(Message("export.not_a_matlab_name", name=name, better=plain_name(name)))
-    called = re.findall(r"(\w+)\(", FILE + " ".join(FUNCTIONS.values()))
+    called = re.findall(r"(\w+)\(", source)
     if KEYWORDS.fullmatch(name) or name in (*called, *ALSO_CALLED):
         raise BpnnError(Message("export.reserved_in_matlab", name=name, better=plain_name(name)))
 
 
 def _meaning_of_y(program: Program) -> str:
     if program.classes:
-        return f"the probabilities of {_in_comment(program.classes)}"
+        return f"the probabilities of {in_comment(program.classes)}"
     return "their probabilities" if program.is_multilabel else "the same"
 
 
@@ -197,12 +197,12 @@ def _decision(program: Program, keep: Keep[Constant]) -> list[str]:
     return [*choosing, f"prediction = reshape({classes}(best), [], 1);"]
 
 
-def _in_comment(names: Iterable[object]) -> str:
+def in_comment(names: Iterable[object]) -> str:
     """`ascii` also keeps a name with a line break on its comment's line."""
     return ", ".join(map(ascii, names)) or "none"
 
 
-def _literal(value: Constant) -> str:
+def literal(value: Constant) -> str:
     """Text as a cell array, and numbers as a matrix."""
     if isinstance(value, list):
         return "{" + ", ".join(map(_string, value)) + "}"

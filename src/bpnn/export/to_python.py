@@ -181,7 +181,7 @@ def write(program: Program) -> str:
         decision=_decision(program),
         body="\n".join(statements),
     )
-    definitions = [f"{name} = {_literal(value)}\n" for name, value in constants.by_name.items()]
+    definitions = [f"{name} = {literal(value)}\n" for name, value in constants.by_name.items()]
     return "".join([head, HELPERS, *definitions])
 
 
@@ -228,7 +228,7 @@ def _decision(program: Program) -> str:
     return "y"
 
 
-def _literal(value: Array) -> str:
+def literal(value: Array) -> str:
     if value.ndim == 1:
         return f"np.array({_row(value)})"
     rows = "".join(f"    {_row(row)},\n" for row in value)

@@ -15,6 +15,7 @@ from bpnn.data.tables.hints import READING_OPTIONS, Hints, Style
 from bpnn.data.tables.reading import TableSource, take_hints
 from bpnn.data.tables.table import Table
 from bpnn.errors import BpnnError
+from bpnn.fitting.dynamic.lags import LagChoice, parse_lags
 from bpnn.fitting.settings import ESTIMATORS, MODEL_OPTIONS, Settings
 from bpnn.fitting.split import SMALL, USUAL_FOLDS, USUAL_SHARE, TestChoice
 from bpnn.messages import Message
@@ -25,6 +26,7 @@ FEWEST_ROWS = 5
 LOSSES_FOR_CLASSES = ("squared", "entropy", "hybrid")
 
 TESTING = Section("The task and its test")
+DYNAMIC = Section("A dynamic system")
 
 
 @dataclass
@@ -83,6 +85,20 @@ class Request:
     )
     refit: bool = TESTING.option(False, "After testing, train the saved model on all rows.")
 
+    dynamic: bool = DYNAMIC.option(
+        False, "The rows are a plant's log. Learn how the targets follow the inputs over time, and test by simulation."
+    )
+    input_lags: LagChoice | None = DYNAMIC.option(
+        None,
+        "How many past steps of each input count, beside the present; or just some, as in 10:14 or 1,2,24. "
+        "In Python, a number, a range or a list. By default as does best.",
+        kind=str,
+        parse=parse_lags,
+    )
+    feedback_lags: LagChoice | None = DYNAMIC.option(
+        None, "Likewise of each target. 0 gives a soft sensor, from the inputs alone.", kind=str, parse=parse_lags
+    )
+
     hints: Hints = field(default_factory=Hints)
     settings: Settings = field(default_factory=Settings)
     file: str | None = None  # the table's name, and the command that repeats the job, for the record
@@ -90,6 +106,8 @@ class Request:
 
     def __post_init__(self) -> None:
         check_options(self)
+        if not self.dynamic and (self.input_lags, self.feedback_lags) != (None, None):
+            raise BpnnError(Message("dynamic.lags_alone"))
         if self.test is not None and self.cv is not None:
             raise BpnnError(Message("split.test_and_cv"))
         if self.test_choice.refit and self.test_table is not None:
@@ -114,6 +132,8 @@ class Request:
 
     def pose(self, table: Table, other_losses: Iterable[str] = ()) -> PosedTable:
         """Works out the table's structure. A loss for numbers alone makes it a regression."""
+        if self.dynamic:
+            raise BpnnError(Message("dynamic.only_to_train"))
         losses = {self.settings.loss, *other_losses} - {None, *LOSSES_FOR_CLASSES}
         task: Task | None = REGRESSION if losses else None
         if self.task:

@@ -1,5 +1,6 @@
 """The columns that a prediction adds to a user's table."""
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,9 @@ def prediction_table(predictor: Predictor, raw: Matrix, coverage: float | None) 
             extras = dict(zip(_probability_names(targets), values.T, strict=True))
     decided = targets.decide(values).reshape(len(values), len(targets.names))
     predicted = {f"{name}_predicted": decided[:, index] for index, name in enumerate(targets.names)}
-    return pl.DataFrame({**predicted, **extras, OUTSIDE: _names_outside(predictor, dense(raw))})
+    return pl.DataFrame(
+        {**predicted, **extras, OUTSIDE: names_marked(predictor.doubtful(dense(raw)), predictor.schema.names)}
+    )
 
 
 def as_pandas(table: pl.DataFrame, index: Any) -> TableLike:
@@ -48,10 +51,8 @@ def _probability_names(targets: Targets) -> list[str]:
     return [f"{name}_probability" for name in targets.names]
 
 
-def _names_outside(predictor: Predictor, raw: Array) -> pl.Series:
-    """For each row, the inputs that lie outside the training range or are sorely missed, or null."""
-    outside = predictor.doubtful(raw)
-    flagged = np.flatnonzero(outside.any(axis=1))
-    names = np.array(predictor.schema.names)
-    lists = pl.Series([", ".join(names[row]) for row in outside[flagged]], dtype=pl.String)
-    return pl.repeat(None, len(raw), dtype=pl.String, eager=True).scatter(flagged, lists)
+def names_marked(marks: Array, names: list[str]) -> pl.Series:
+    """For each row, the names of its marked cells, or null."""
+    flagged = np.flatnonzero(marks.any(axis=1))
+    lists = pl.Series([", ".join(compress(names, row)) for row in marks[flagged]], dtype=pl.String)
+    return pl.repeat(None, len(marks), dtype=pl.String, eager=True).scatter(flagged, lists)

@@ -119,3 +119,13 @@ def test_the_damped_solve_matches_lapack(size):
     assert kernel(np.triu(A), 0.1, x, work, np.zeros_like(work)) == pytest.approx(inverse.trace())
     assert_allclose(x, inverse @ J[0], atol=1e-9)
     assert kernel(-A, 0.0, x, work, work[:0]) == -1
+
+
+@pytest.mark.parametrize("sizes", [(1, 1), (7, 3), (2, 1, 1), (9, 11, 1), (4, 35, 6), (17, 3, 18, 2)], ids=str)
+@pytest.mark.parametrize(("order", "tolerance"), [(Order.CURVATURE, 1e-8), (Order.ROUGH_CURVATURE, 1e-5)])
+def test_curvature_by_pairs_is_the_square_of_the_jacobian(sizes, order, tolerance):
+    net, X, Y, _ = problem(sizes=sizes, rows=700)
+    J = oracle.central_differences(lambda w: oracle.forward(net, w, X)[1][-1].ravel(), net.weights)
+    expected = np.triu(J @ J.T)
+    curvature = objective_of(net, X, Y, reduction="sum")(net.weights, order).curvature
+    assert_allclose(np.triu(curvature), expected, atol=tolerance * expected.max())

@@ -81,7 +81,7 @@ def assign_roles(
         task, task_notes = _guess_task(table.frame[targets[0]])
     task = task or REGRESSION
     for name in targets:
-        _check_target(table, name, task)
+        check_target(table, name, task)
     if task == CLASSIFICATION and len(targets) > 1:
         raise BpnnError(Message("role.several_class_columns"))
     inputs, notes = _choose_inputs(table, taken={*targets, *responses, group})
@@ -157,7 +157,7 @@ def _tail_off(frequencies: Array) -> bool:
     return bool((np.where(is_before_peak, -steps, steps) <= chance).all())
 
 
-def _check_target(table: Table, name: str, task: Task) -> None:
+def check_target(table: Table, name: str, task: Task) -> None:
     values = table.frame[name].drop_nulls()
     if _never_varies(values):
         raise BpnnError(Message("role.constant_target", name=name, value=str(values[0])))

@@ -5,6 +5,8 @@ inputs drift as those of a log do. And neighbours in time must share part of the
 """
 
 import re
+from dataclasses import replace
+from itertools import pairwise
 from statistics import NormalDist
 from typing import Literal, NamedTuple
 
@@ -14,7 +16,7 @@ import polars as pl
 from bpnn.arrays import Array
 from bpnn.data.dataset import Dataset
 from bpnn.data.frame import as_numbers
-from bpnn.data.structure.trial import MOST_COLUMNS, SHARED_ERROR, SIGNIFICANCE, Sample, ranks, trial_rows
+from bpnn.data.structure.trial import MOST_COLUMNS, SHARED_ERROR, SIGNIFICANCE, Sample, ranks, standardised, trial_rows
 from bpnn.data.tables.dates import MONTHS
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
@@ -29,6 +31,9 @@ MOST_UNDATED = 0.1  # of the rows
 MOSTLY = 0.9
 LEAST_CHANGE = 0.25  # the share of rows at which a drifting input takes a new value
 MOST_BLOCKS = 25  # runs of one class or site, in a table that is sorted by those
+COPY_ROWS = 1000  # the first ones, in which the past is looked for
+LONGEST_COPIED_LAG = 50
+PAST = (0, 1, 2, 3, 4, 6, 8, 16, 32, 64, 128)  # rows back, between which an input's past is averaged
 TREND_DEGREE = 3
 MOST_JUMP = 4  # the squared step from one lot to the next over that within a lot: twice as far
 # An input's correlation with the row before. `benchmarks/structure.py` prints it for public tables, none of which is a
@@ -68,7 +73,7 @@ _CALENDAR = (
     _CalendarPart("(?i:hour|hh|hr)|时", 0, 24),
     _CalendarPart("(?i:minute|mn)|mm|分", 0, 59),
 )
-_TIME_HEADING = re.compile(
+TIME_HEADING = re.compile(
     r"(?i)(.*[\W_])?(t|time|date|year|quarter|month|week|day|hour|minute|period|step|cycle)s?([\W_].*)?|.*[年月周日天期].?"
 )
 
@@ -143,7 +148,7 @@ def named_time(frame: pl.DataFrame, choice: str, targets: list[str]) -> Moments 
 def telling_dates(data: Dataset, frame: pl.DataFrame, rows: Array) -> Moments | None:
     """The frame's dates, if they are full and fine enough to split on, and matter. `data` holds those of its rows."""
     dates = find_moments(pl.DataFrame([column for column in frame if column.name not in data.names]))
-    if dates is None and (name := next(filter(_TIME_HEADING.fullmatch, panel_steps(data)), None)):
+    if dates is None and (name := next(filter(TIME_HEADING.fullmatch, panel_steps(data)), None)):
         dates = Moments(as_numbers(frame[name]), [name], is_named=True)
     if dates is None or np.isnan(dates.days).mean() > MOST_UNDATED or len(np.unique(dates.days)) < FEWEST_MOMENTS:
         return None
@@ -205,6 +210,42 @@ def row_order(data: Dataset) -> Literal["log", "unclear", "none"]:
             return "log"
         is_unclear |= of_errors > 1 / 2 and not _is_sorted(sample.Y).any()
     return "unclear" if is_unclear else "none"
+
+
+def lagged_copies(frame: pl.DataFrame, names: list[str], targets: list[str]) -> list[str]:
+    """Those of the named columns that nearly always hold what a target held a fixed number of rows before."""
+    head = frame.head(COPY_ROWS)
+    pasts = [as_numbers(head[name]) for name in targets[:MOST_COLUMNS] if head[name].dtype.is_numeric()]
+    numbers = [name for name in names if head[name].dtype.is_numeric()]
+    if not numbers or len(head) < FEWEST_ROWS:
+        return []
+    X = head.select(pl.nth([head.get_column_index(name) for name in numbers])).cast(pl.Float64).to_numpy()
+    is_copy = np.zeros(len(numbers), bool)
+    for y in pasts:
+        moves = np.flatnonzero(abs(np.diff(y)) > 0) + 1  # where it rests, anything that rests would match
+        for lag in range(1, min(LONGEST_COPIED_LAG, len(y) // 2)):
+            rows = moves[moves + lag < len(y)][:FEWEST_ROWS]
+            is_copy |= np.count_nonzero(X[rows + lag] == y[rows, None], axis=0) >= FEWEST_ROWS - 1
+    return [name for name, copies in zip(numbers, is_copy, strict=True) if copies]
+
+
+def past_helps(data: Dataset) -> bool:
+    """Whether the inputs' earlier values take away most of what a trial on the present ones leaves unexplained."""
+    if data.labels is not None or len(data) < STRETCHES * FEWEST_ROWS or data.frame.width > MOST_COLUMNS:
+        return False
+    sample = Sample.of(data, np.arange(min(len(data), COPY_ROWS)))
+    X = standardised(sample.raw[:, sample.schema.varying])
+    if _likeness(sample.Y).max() < SHARED_ERROR or _is_sorted(sample.Y).any():
+        return False
+    totals = np.vstack([np.zeros(X.shape[1]), X.cumsum(axis=0)])
+    rows = np.arange(len(X))
+    means = [
+        (totals[(rows - near).clip(0)] - totals[(rows - far).clip(0)]) / (far - near) for near, far in pairwise(PAST)
+    ]
+    stretches = rows * STRETCHES // len(rows)
+    trials = [sample.trial, replace(sample.trial, terms=np.hstack([sample.trial.terms, *means]))]
+    present, past = (np.square(trial.held_out(sample.Y, stretches)).mean(axis=0) for trial in trials)
+    return bool((past < np.minimum(present, 1) / 2).any())
 
 
 def runs_on(data: Dataset, groups: Array) -> bool:

@@ -35,6 +35,7 @@ def array_of(dtype: Any = None, ndim: int = 1, writes: bool = False) -> Callable
 Reals = Annotated[NDArray[Any], array_of()]
 Rows = Annotated[NDArray[Any], array_of(ndim=2)]
 Indices = Annotated[NDArray[Any], array_of(np.int64)]
+IndexRows = Annotated[NDArray[Any], array_of(np.int64, 2)]
 DoubleRows = Annotated[NDArray[Any], array_of(np.float64, 2)]
 OutReals = Annotated[NDArray[Any], array_of(writes=True)]
 OutRows = Annotated[NDArray[Any], array_of(ndim=2, writes=True)]

@@ -152,7 +152,7 @@ class Descent(Solver):
         batch = min(options.batch_size or rows, rows)
         lookups = self.source.samples.ramps.lookups
         shards = 1 if lookups.columns else count_shards(weights.size, batch)  # each would have to make the table
-        self.layout = layout = layout_of(objective.shape, min(math.ceil(batch / shards), LARGEST_BLOCK), lookups)
+        self.layout = layout = layout_of(self.source.shape, min(math.ceil(batch / shards), LARGEST_BLOCK), lookups)
         self.rule = self._make_rule(batch)
         self.steps_per_call = CALL_WORK // ((layout.weights + ROW_OVERHEAD) * (batch + STEP_OVERHEAD))
         self.ramp_heights = np.ascontiguousarray(self.source.samples.ramps.heights, layout.dtype)

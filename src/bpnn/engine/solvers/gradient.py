@@ -114,7 +114,7 @@ class ScaledConjugateGradient(FullBatch):
         if not length2 > 0:
             raise Stopped("converged")
         # float32 gradients are too coarse for Møller's σ.
-        sigma = max(SIGMA, np.finfo(self.objective.shape.dtype).eps ** 0.5) / length2**0.5
+        sigma = max(SIGMA, np.finfo(self.objective.dtype).eps ** 0.5) / length2**0.5
         curvature = dot(p, self.objective(self.weights + sigma * p).gradient - g) / sigma
         damping = self.damping
         if not curvature + damping * length2 > 0:

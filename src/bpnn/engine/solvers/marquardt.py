@@ -142,7 +142,7 @@ class BayesianRegularisation(LevenbergMarquardt):
         if inverse_trace < 0:  # the decay is lost in the rounding of JᵀJ
             return 10 * self.decay
         source = self.objective.source
-        residuals = source.weight * source.measured_share * self.objective.shape.sizes[-1]
+        residuals = source.weight * source.measured_share * self.objective.split(w)[-1].shape[1]
         gamma = float(np.clip(w.size - self.decay * inverse_trace, GAMMA_MARGIN, residuals * (1 - GAMMA_MARGIN)))
         self.effective_parameters = gamma
         # On two-valued targets, a loss tied to its output activation is a log-likelihood already, so β stays 1.

@@ -1,6 +1,5 @@
 """Trains each base learner that suits the table, blends them, and calibrates the blend."""
 
-import math
 import time
 from collections import Counter
 from dataclasses import replace
@@ -15,7 +14,7 @@ from bpnn.engine.control import Control
 from bpnn.engine.warm_up import warm_up
 from bpnn.errors import BpnnError
 from bpnn.fitting.calibration import Fit, HeldOut, calibrated
-from bpnn.fitting.ensemble.job import EFFORTS, Candidate, Job, Plan, shares_of
+from bpnn.fitting.ensemble.job import EFFORTS, Candidate, Job, Plan, needed_members, shares_of
 from bpnn.fitting.ensemble.learners import ROUNDS
 from bpnn.fitting.extrapolation import Edges
 from bpnn.fitting.rows import learn_targets
@@ -27,7 +26,6 @@ FEW_ROWS = 400  # each of them is held out by some member
 FEWEST_MEMBERS = 2
 MANY_ROWS = 100_000  # they need few rows held out
 FOLDS_OF_MANY = 20
-SHARE_FOR_ALL_MEMBERS = 0.25  # a smaller learner then adds under 1% of a member's variance to the blend
 
 
 def fit_ensemble(data: Dataset, settings: Settings, control: Control) -> Fit:
@@ -124,10 +122,10 @@ def _blended(job: Job, candidates: list[Candidate]) -> list[Candidate]:
 
 
 def _with_share(candidate: Candidate, share: float) -> Candidate:
-    """A small share needs few members, since their own scatter counts only by its square. Solved ones add up."""
+    """A solved learner keeps all its networks, since they add up."""
     networks = candidate.learner.networks
     if candidate.by_descent:
-        networks = networks[: math.ceil(len(networks) * share / SHARE_FOR_ALL_MEMBERS)]
+        networks = needed_members(networks, share)
     return replace(candidate, learner=replace(candidate.learner, share=share, networks=networks))
 
 

@@ -1,5 +1,6 @@
 """What the base learners of one ensemble share: the rows, the folds and the clock; and their shares in the blend."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ from bpnn.fitting.solved.views import SPECTRUM_MARGIN, Inputs, TargetView, find_
 from bpnn.predictor.features import Features, Scaled
 from bpnn.predictor.learner import BaseLearner
 from bpnn.predictor.tabulated import Tabulated
-from bpnn.threads import thread_count
+from bpnn.threads import T, thread_count
 
 FIRST_OUTPUT_GAIN = 0.1  # a member starts close to the average
 JUDGED_ROWS = 10_000  # of each fold
@@ -32,6 +33,7 @@ MOST_QUADRATICS = 20  # targets; each takes a network of its own, with an output
 
 CAUTION = 16  # rows' worth of pull towards sharing between equally good learners
 SMALLEST_SHARE = 0.03
+SHARE_FOR_ALL_MEMBERS = 0.25  # a smaller learner then adds under 1% of a member's variance to the blend
 AVERAGING_GAIN = 0.95  # a held-out row is judged by one member, and a new row by them all
 TUNING_COST = 2  # small until a learner has tuned nearly as many numbers as there are rows
 
@@ -240,6 +242,11 @@ def shares_of(candidates: list[Candidate], job: Job) -> Array:
     rows = job.held_rows
     residuals = [job.residuals(candidate.outputs, rows) * _handicap(candidate, job) for candidate in candidates]
     return blend(residuals, job.relative_weights[rows])
+
+
+def needed_members(members: list[T], share: float) -> list[T]:
+    """A small share needs few, since their own scatter counts only by its square."""
+    return members[: math.ceil(len(members) * share / SHARE_FOR_ALL_MEMBERS)]
 
 
 def _handicap(candidate: Candidate, job: Job) -> float:

@@ -14,11 +14,12 @@ from safetensors import SafetensorError
 
 from bpnn.arrays import Array
 from bpnn.errors import BpnnError
-from bpnn.files import MODEL_MARK, PathLike, read_file
+from bpnn.files import MODEL_MARK, PathLike
 from bpnn.messages import Message
 from bpnn.predictor.fitted_model import FittedModel
+from bpnn.predictor.plant import FittedPlant
 from bpnn.predictor.storage import migrate_format1, migrate_format2, records
-from bpnn.predictor.storage.record_mapping import from_record, to_record
+from bpnn.predictor.storage.record_mapping import from_record, plant_from_record, plant_to_record, to_record
 
 LENGTH_BYTES = 8  # safetensors starts with its header's length
 
@@ -80,9 +81,11 @@ def unpack(data: bytes) -> Contents:
     return Contents(envelope.version, envelope.description, tensors)
 
 
-def to_bytes(model: FittedModel) -> bytes:
-    if not all(isinstance(value, str | int | float) for value in model.predictor.targets.classes):
+def to_bytes(model: FittedModel | FittedPlant) -> bytes:
+    classes = model.predictor.targets.classes if isinstance(model, FittedModel) else []
+    if not all(isinstance(value, str | int | float) for value in classes):
         raise BpnnError(Message("storage.odd_labels"))
+    record = to_record(model) if isinstance(model, FittedModel) else plant_to_record(model)
     tensors: dict[str, Array] = {}
 
     def named(tensor: Array) -> str:
@@ -91,13 +94,12 @@ def to_bytes(model: FittedModel) -> bytes:
         return name
 
     # Python's own JSON, because a column's range may be infinite, which msgspec would write as null.
-    description = json.dumps(msgspec.to_builtins(to_record(model), enc_hook=named), separators=(",", ":"))
+    description = json.dumps(msgspec.to_builtins(record, enc_hook=named), separators=(",", ":"))
     return pack(Contents(records.VERSION, description, tensors))
 
 
-def load_model(path: PathLike) -> FittedModel:
+def from_bytes(data: bytes, path: PathLike) -> FittedModel | FittedPlant:
     """Only what is wrong with the file is reported as damage. A fault of ours is raised as it is."""
-    data = read_file(path)
     if MODEL_MARK not in data[:100]:
         raise BpnnError(Message("storage.not_a_model", path=str(path)))
     try:
@@ -110,10 +112,10 @@ def load_model(path: PathLike) -> FittedModel:
         record = _current_record(contents)
     except (json.JSONDecodeError, msgspec.ValidationError, RecursionError) as error:
         raise BpnnError(Message("storage.inconsistent", path=str(path), reason=str(error))) from None
-    return from_record(record)
+    return from_record(record) if isinstance(record, records.Model) else plant_from_record(record)
 
 
-def _current_record(contents: Contents) -> records.Model:
+def _current_record(contents: Contents) -> records.Model | records.DynamicModel:
     """Each older format has one migration, to the format after it."""
     description = json.loads(contents.description)
     if contents.version == 1:
@@ -121,6 +123,8 @@ def _current_record(contents: Contents) -> records.Model:
         description = migrate_format1.migrate(old)
     if contents.version <= 2:
         description = migrate_format2.migrate(_checked(description, migrate_format2.Model, {}), description)
+    if isinstance(description, dict) and "plant" in description:
+        return _checked(description, records.DynamicModel, contents.tensors)
     return _checked(description, records.Model, contents.tensors)
 
 

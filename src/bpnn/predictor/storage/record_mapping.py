@@ -13,7 +13,9 @@ from msgspec.structs import asdict
 
 from bpnn.data.schema import Column, Reading, Schema
 from bpnn.data.structure.relations import Relation
+from bpnn.data.structure.runs import Clock
 from bpnn.data.tables.hints import Style
+from bpnn.engine.closed_loop import Narx
 from bpnn.engine.history import History
 from bpnn.engine.network import Network
 from bpnn.messages import Message
@@ -23,6 +25,7 @@ from bpnn.predictor.fitted_model import Counts, FittedModel, InputProfile, KeptR
 from bpnn.predictor.intervals import Growth, Intervals, NewGroups, Zone
 from bpnn.predictor.learner import BaseLearner
 from bpnn.predictor.link import Bend, Bounds, Link
+from bpnn.predictor.plant import FittedPlant, Plant, PlantMember, RunScores, Spread
 from bpnn.predictor.predictor import Predictor, Tail
 from bpnn.predictor.storage import records
 from bpnn.predictor.support import BloomFilter, Ellipsoid, Support, UnitBox
@@ -37,6 +40,33 @@ def to_record(model: FittedModel) -> records.Model:
     if model.testing:
         parts["testing"] = vars(model.testing) | {"warnings": _notes(model.testing.warnings)}
     return msgspec.convert(parts, records.Model, from_attributes=True)
+
+
+def plant_to_record(model: FittedPlant) -> records.DynamicModel:
+    origin = vars(model.origin) | {"notes": _notes(model.origin.notes)}
+    parts = {"plant": model.plant, "origin": origin, "reading": model.reading, "test": model.test}
+    return msgspec.convert(parts, records.DynamicModel, from_attributes=True)
+
+
+def plant_from_record(record: records.DynamicModel) -> FittedPlant:
+    def members(stored: list[records.PlantMember]) -> list[PlantMember]:
+        return [PlantMember(one.taps, Narx(**asdict(one.net)), one.share) for one in stored]
+
+    stored = record.plant
+    plant = replace(
+        Plant(**asdict(stored)),
+        schema=_schema(stored.schema),
+        clock=Clock(**asdict(stored.clock)),
+        members=members(stored.members),
+        linear=members(stored.linear),
+        spread=Spread(**asdict(stored.spread)),
+    )
+    test = {name: RunScores(**asdict(scores)) for name, scores in record.test.items()}
+    return FittedPlant(plant, _origin(record.origin), _reading(record.reading), test)
+
+
+def _schema(record: records.Schema) -> Schema:
+    return Schema([Column(**asdict(column)) for column in record.columns], record.named)
 
 
 def _notes(messages: list[Message]) -> list[records.Note]:
@@ -85,7 +115,7 @@ def _message(note: records.Note) -> Message:
 
 def _predictor(record: records.Predictor) -> Predictor:
     return Predictor(
-        schema=Schema([Column(**asdict(column)) for column in record.schema.columns], record.schema.named),
+        schema=_schema(record.schema),
         targets=_targets(record.targets),
         learners=[_learner(learner) for learner in record.learners],
         is_ensemble=record.is_ensemble,

@@ -19,6 +19,7 @@ from bpnn.predictor.link import CURVES
 from bpnn.predictor.support import SLOTS
 
 VERSION = 3
+MOST_LAG = 10_000
 
 Tensor = np.ndarray  # in the description, the name of a tensor
 Count = Annotated[int, Meta(ge=0)]
@@ -550,3 +551,87 @@ class Model(Record):
             require(count and rows.raw.shape == (count, columns), "kept rows that do not fit")
             fits = rows.y.shape == (count, len(self.predictor.targets.names)) and rows.y.dtype.kind == "f"
             require(fits, "kept answers that do not fit")
+
+
+class Narx(Record):
+    hidden: Tensor
+    output: Tensor
+
+
+class PlantMember(Record):
+    taps: Tensor
+    net: Narx
+    share: Positive
+
+    def check(self, inputs: int, outputs: int) -> None:
+        require(
+            self.taps.ndim == 2 and self.taps.shape[1] == 3 and len(self.taps) and self.taps.dtype == np.int64,
+            "no taps",
+        )
+        signal, first, last = self.taps.T
+        require(_are_places(signal, list(range(inputs + outputs))), "a tap of no signal")
+        require(((signal >= inputs) <= first).all() and (first <= last).all() and last.max() <= MOST_LAG, "a bad lag")
+        width, units = len(self.taps) + 1, self.net.hidden.size // (len(self.taps) + 1)
+        fits = _are_finite((width, units), self.net.hidden) and _are_finite((units + width, outputs), self.net.output)
+        require(fits and self.net.hidden.dtype == self.net.output.dtype == np.float64, "weights that do not fit")
+
+
+class Spread(Record):
+    horizons: Tensor
+    deviations: Tensor
+    independent: Tensor
+
+    def check(self, outputs: int) -> None:
+        count = max(1, self.horizons.size)
+        require(_are_finite((count,), self.horizons) and self.horizons.min() >= 1, "horizons that are none")
+        require(
+            _are_finite((count, outputs), self.deviations) and _are_finite((outputs,), self.independent),
+            "errors that do not fit",
+        )
+
+
+class Clock(Record):
+    columns: list[str]
+    group: str | None
+    step: Positive | None
+
+
+class Plant(Record):
+    schema: Schema
+    targets: Annotated[list[str], Meta(min_length=1)]
+    clock: Clock
+    center: Tensor
+    scale: Tensor
+    limits: Tensor
+    members: Annotated[list[PlantMember], Meta(min_length=1)]
+    linear: Annotated[list[PlantMember], Meta(min_length=1)]
+    spread: Spread
+
+    def __post_init__(self) -> None:
+        inputs, outputs = len(self.schema.columns), len(self.targets)
+        require(
+            _are_finite((inputs + outputs,), self.center, self.scale) and self.scale.all(), "scaling that does not fit"
+        )
+        require(_are_finite((2, outputs), self.limits) and self.limits.dtype == np.float64, "limits that do not fit")
+        self.spread.check(outputs)
+        for member in self.members + self.linear:
+            member.check(inputs, outputs)
+
+
+class RunScores(Record):
+    rows: Count
+    rmse: float
+    r2: float | None
+    linear_rmse: float
+    linear_r2: float | None
+    one_step_rmse: float
+    coverage: float
+
+
+class DynamicModel(Record):
+    """A file holds either this or a `Model`."""
+
+    plant: Plant
+    origin: Origin
+    reading: Reading
+    test: dict[str, RunScores]

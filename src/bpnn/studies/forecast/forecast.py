@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bpnn.arrays import Array
+from bpnn.arrays import Array, carried_both_ways
 from bpnn.data.tables.reading import TableSource, as_table, take_hints
 from bpnn.engine.control import Control
 from bpnn.errors import BpnnError
@@ -21,7 +21,7 @@ from bpnn.studies.forecast.blend import Projection, project
 from bpnn.studies.forecast.clock import FEWEST_TIMES, with_times_down
 from bpnn.studies.forecast.holdout import Holdout, held_out_origins
 from bpnn.studies.forecast.panel import Panel, make_panel
-from bpnn.studies.forecast.past import Method, Past, carried_both_ways
+from bpnn.studies.forecast.past import Method, Past
 from bpnn.studies.forecast.placement import RowOptions
 from bpnn.studies.forecast.result import Forecast, Outlook
 from bpnn.studies.forecast.seasons import find_seasons

@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 import scipy
 
-from bpnn.arrays import Array, known_mean
+from bpnn.arrays import Array, carried_forward, known_mean
 from bpnn.fitting.scores import score_numbers
 from bpnn.studies.forecast.backtest import ROUNDING
-from bpnn.studies.forecast.past import TINY, carried_forward, from_origins
+from bpnn.studies.forecast.past import TINY, from_origins
 from bpnn.studies.forecast.smoothing import seasonal_naive
 from bpnn.studies.forecast.zeros import FEWEST_CASES, LUCK
 

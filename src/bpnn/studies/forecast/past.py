@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bpnn.arrays import Array, known_mean
+from bpnn.arrays import Array, carried_forward, known_mean
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
 from bpnn.options import NumberRange, Section
@@ -128,18 +128,6 @@ def shifted(values: Array, lag: int) -> Array:
 def from_origins(values: Array, origins: Array, horizon: int) -> Array:
     """(series, origins, horizon): the values from each origin on. The last stands for any past the end."""
     return values.take(origins[:, None] + np.arange(horizon), axis=1, mode="clip")
-
-
-def carried_forward(values: Array) -> Array:
-    """Along the second axis, each gap takes the last value before it. One at the start stays."""
-    steps = np.arange(values.shape[1]).reshape(-1, *[1] * (values.ndim - 2))
-    sources = np.where(np.isnan(values), 0, steps)
-    return np.take_along_axis(values, np.maximum.accumulate(sources, axis=1), axis=1)
-
-
-def carried_both_ways(values: Array) -> Array:
-    """As `carried_forward`, but a gap at the start takes the first value after it."""
-    return carried_forward(carried_forward(values)[:, ::-1])[:, ::-1]
 
 
 def run_lengths(marks: Array) -> Array:
