@@ -13,6 +13,8 @@ ACTIVATIONS = {
     "softmax": (lambda z: softmax(z, axis=1), None),
     "exp": (np.exp, lambda z, o: o),
     "square": (np.square, lambda z, o: 2 * z),
+    "radbas": (lambda z: np.exp(-z * z), lambda z, o: -2 * z * o),
+    "satlin": (lambda z: np.clip(z, 0, 1), lambda z, o: 1.0 * ((z > 0) & (z < 1))),
 }
 
 

@@ -12,13 +12,15 @@ from numpy.typing import ArrayLike
 from bpnn.arrays import Array, as_rows
 from bpnn.data.dataset import REGRESSION, Label, Task
 from bpnn.data.frame import Frame, TableLike, dense, is_pandas
+from bpnn.data.schema import Reading
+from bpnn.data.tables.hints import Hints
 from bpnn.engine.history import History
 from bpnn.engine.network import Network
 from bpnn.errors import BpnnError
 from bpnn.files import PathLike, command_line, read_file, respelled, write_file
-from bpnn.messages import Message
+from bpnn.messages import Message, listed
 from bpnn.model_report.description import describe_model
-from bpnn.names import LANGUAGES
+from bpnn.names import LANGUAGES, loosely
 from bpnn.predictor.estimator_protocol import PassesForEstimator
 from bpnn.predictor.fitted_model import FittedModel, KeptRows, Origin, ReadsNewRows
 from bpnn.predictor.intervals import USUAL_COVERAGE
@@ -148,6 +150,18 @@ class Model(ReadsNewRows, PassesForEstimator):
         low, high = self.predictor.interval(self.predictor.checked(self.raw(X)), coverage)
         return self.predictor.targets.decide(low), self.predictor.targets.decide(high)
 
+    def gradient(self, X: "TableSource") -> Array:
+        """How fast each prediction changes with each input, in your units: (rows, targets, `numeric_inputs`).
+
+        For classes it is of each probability. A date counts in days, and a gap gives 0.
+        """
+        return self.predictor.gradient(self.predictor.checked(self.raw(X)))
+
+    @property
+    def numeric_inputs(self) -> list[str]:
+        """The `inputs` that are numbers or dates."""
+        return [self.inputs[index] for index in self.predictor.schema.numbers]
+
     def predictions(self, X: "TableSource", coverage: float | None = None) -> TableLike:
         """The columns that `bpnn predict` adds: predictions, intervals or probabilities, and inputs out of range.
 
@@ -250,6 +264,7 @@ class Model(ReadsNewRows, PassesForEstimator):
         minimize: "Wanted" = None,
         reach: Mapping[str, float] | None = None,
         *,
+        match: "TableSource" = None,
         require: str | Sequence[str] | None = None,
         bounds: Mapping[str, Sequence[object]] | None = None,
         fixed: Mapping[str, object] | None = None,
@@ -266,6 +281,7 @@ class Model(ReadsNewRows, PassesForEstimator):
             maximize: A target, or a class whose probability to raise; or a list of them.
             minimize: Likewise.
             reach: `{target: value}` to come closest to.
+            match: Many such values as one goal, such as a curve: a dict, or a table or a file of one row.
             require: Limits on predictions and on sums of inputs, as in `["cost <= 5", "resin + filler <= 0.6"]`.
             bounds: `{input: (low, high)}`; None keeps the measured end.
             fixed: `{input: value}`.
@@ -287,6 +303,7 @@ class Model(ReadsNewRows, PassesForEstimator):
             bounds=bounds,
             fixed=fixed,
             continuous=continuous,
+            match=None if match is None else self._wanted_values(match),
         )
         measured = self.landmarks if data is None else self._measured_rows(self._samples(data))
         return optimize(problem, measured, explore=explore, seed=random_state)
@@ -344,6 +361,27 @@ class Model(ReadsNewRows, PassesForEstimator):
         if self.landmarks is None:
             raise BpnnError(Message("suggest.needs_rows"))
         return suggest(problem, self.landmarks, self.landmarks.raw, count, random_state)
+
+    def _wanted_values(self, source: "TableSource") -> Mapping[str, object]:
+        """Of a table, the inputs and the empty cells are passed over."""
+        from bpnn.data.tables.reading import as_table
+
+        if (
+            hasattr(source, "keys")
+            and not hasattr(source, "columns")
+            and all(np.ndim(cell) == 0 for cell in dict(source).values())
+        ):
+            return dict(source)
+        reading = self.reading or Reading.of_schema(self.predictor.schema, self.targets)
+        frame = as_table(source, reading.hints(Hints(), self.targets, [])).frame
+        if frame.height != 1:
+            raise BpnnError(Message("optimum.nothing_to_match", names=listed(self.targets)))
+        targets = set(map(loosely, self.targets))
+        return {
+            name: cell
+            for name, cell in frame.row(0, named=True).items()
+            if loosely(name) in targets and cell is not None
+        }
 
     def _measured_rows(self, samples: "TableSource") -> KeptRows:
         from bpnn.data.structure.structure import Overrides, Structure

@@ -24,6 +24,7 @@ from bpnn.dynamic_model import DynamicModel
 from bpnn.engine.control import Control, watched_control
 from bpnn.errors import BpnnError
 from bpnn.fitting.assessment import Assessment, Part, assess
+from bpnn.fitting.directions import describe_directions
 from bpnn.fitting.request import FIT_OPTIONS, PosedTable, Request
 from bpnn.fitting.scores import score
 from bpnn.fitting.split import plan_split
@@ -48,7 +49,12 @@ def write_up(
     fit = assessment.fit
     roles = problem.roles
     origin = fit.origin(request.settings, rows)
-    origin = replace(origin, notes=[*notes, *fit.notes], file=request.file, command=request.command)
+    origin = replace(
+        origin,
+        notes=[*notes, *describe_directions(fit.predictor, request.settings), *fit.notes],
+        file=request.file,
+        command=request.command,
+    )
     landmarks = KeptRows.sampled(fit.predictor, data.only_counted())
     support = partial(Support.of, fit.predictor.schema, landmarks.raw, problem.structure.relations)
     return Model(

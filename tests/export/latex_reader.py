@@ -15,6 +15,7 @@ FUNCTIONS = {
     "relu": lambda v: np.maximum(v, 0),
     "silu": lambda v: v * expit(v),
     "softmax": lambda v: softmax(v, axis=1),
+    "angle": np.arctan2,
     "clip": lambda v, low, high: np.minimum(np.maximum(v, low), high),
     "squash": lambda v, k: v / np.sqrt(1 + k * v**2),
     "join": lambda *parts: np.hstack(parts),

@@ -20,6 +20,7 @@ from bpnn.data.tables.table import Table
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
 from bpnn.report.result import Result
+from bpnn.studies.explain.gradients import Gradients
 
 
 @with_options(reading=FILE_OPTIONS)
@@ -40,6 +41,9 @@ def command(
     importance: Annotated[
         bool, typer.Option("--importance", help="Rank the inputs instead: permutation, Sobol, Garson and Olden.")
     ] = False,
+    gradient: Annotated[
+        bool, typer.Option("--gradient", help="Write each prediction's derivative by each numeric input instead.")
+    ] = False,
     surface: Annotated[
         tuple[str, str] | None, typer.Option(metavar="COL COL", help="Map the prediction over two inputs instead.")
     ] = None,
@@ -53,6 +57,10 @@ def command(
         raise BpnnError(Message("explain.not_for_importance", options=idle))
     if surface and (idle := typed(importance=importance or None, row=row, background=background, seed=seed or None)):
         raise BpnnError(Message("surface.not_with", options=idle))
+    if gradient and (
+        idle := typed(importance=importance or None, surface=surface, background=background, seed=seed or None)
+    ):
+        raise BpnnError(Message("gradient.not_with", options=idle))
     if file is None and not (importance or surface):
         raise BpnnError(Message("explain.needs_file"))
     if file is None and (idle := typed(**reading)):
@@ -69,6 +77,9 @@ def command(
         note(table.notes, outputs.lang)
         if row:
             table = _only_row(table, row)
+        if gradient:
+            _deliver_table(Gradients(fitted.predictor, table, fitted.raw(table), target), outputs)
+            return
         usual = read(background, fitted.hints(hints)) if background else None
         explanation = fitted.explain(table, target, background=usual, random_state=seed)
         explanation.own_rows = table

@@ -17,6 +17,10 @@ from bpnn.messages import Message
 @with_outputs
 def command(
     model: ModelFile,
+    match: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="One row of wanted targets, such as a curve, to come closest to."),
+    ] = None,
     explore: Annotated[
         bool, typer.Option("--explore", help="Also try combinations of inputs unlike any that were measured.")
     ] = False,
@@ -36,11 +40,11 @@ def command(
     arguments = search_arguments(search)
     if reading and not data:
         raise BpnnError(Message("optimum.nothing_to_read", options=typed(**reading)))
-    outputs.check(model, data)
+    outputs.check(model, data, match)
     fitted = outputs.load(model)
     measured = fitted.read_samples(data, make_hints(reading)) if data else None
 
-    result = fitted.optimize(**arguments, explore=explore, data=measured, random_state=seed)
+    result = fitted.optimize(**arguments, match=match, explore=explore, data=measured, random_state=seed)
     if not result.best_measured:
         note([Message("optimum.no_rows")], outputs.lang)
     front_page = UsualPage(Path(f"{stem_of(model)}_front.html"), "optimize", model, [str(result.goal)])

@@ -73,6 +73,7 @@ class Dataset:
     # These two come from the table's `Structure`, as the groups do.
     is_design: bool = False
     limits: list[Limits] = field(default_factory=list)  # for each numeric target
+    has_one_unit: bool = False  # whether the targets are measured alike, so that a small one matters little
 
     def __len__(self) -> int:
         return len(self.y)

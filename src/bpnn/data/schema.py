@@ -144,7 +144,7 @@ class Schema:
         are_empty = np.isnan(low)
         low, high = np.nan_to_num([low, high])
         refuse_huge(np.fmax(-low, high), names)
-        categories = _positions(categorical, names) | frame.levels.keys()
+        categories = positions(categorical, names) | frame.levels.keys()
         columns = []
         for index, name in enumerate(names):
             column = Column(name, "number", float(low[index]), float(high[index]), bool(has_gaps[index]))
@@ -282,7 +282,7 @@ def _levels_by_count(frame: Frame, index: int) -> list[str]:
     return [levels[code] for code in np.argsort(-counts, kind="stable") if counts[code]]
 
 
-def _positions(choice: ColumnChoice | None, names: list[str]) -> set[int]:
+def positions(choice: ColumnChoice | None, names: list[str]) -> set[int]:
     """scikit-learn's ways to name categorical features."""
     if choice is None or (isinstance(choice, str) and choice == "from_dtype"):
         return set()

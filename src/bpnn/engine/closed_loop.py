@@ -20,6 +20,7 @@ class Narx:
 
     hidden: Array  # (inputs + 1, units). There may be no units
     output: Array  # (units + inputs + 1, outputs)
+    bounds = None
 
     @property
     def units(self) -> int:

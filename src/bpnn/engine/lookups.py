@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from bpnn.arrays import Array, require_finite
+from bpnn.engine.kernels.derivatives import differentiate
 from bpnn.engine.kernels.evaluation import predict
 from bpnn.engine.kernels.layout import NARROW_BLOCK, SLACK, Lookups, aligned_zeros
 from bpnn.engine.network import Network, layout_of
@@ -75,7 +77,7 @@ class Committee:
         lookups = Lookups(len(tables), 1 + sum(map(len, tables)) if tables else 0)
         shape = shape._replace(sizes=(len(firsts[0]) - 1, *shape.sizes[1:]))
         self._layout = layout = layout_of(shape, NARROW_BLOCK, lookups)
-        weights = aligned_zeros(len(networks), layout.weights + SLACK, shape.dtype)
+        weights = aligned_zeros(len(networks), layout.weights + layout.overread, shape.dtype)
         for padded, first, net in zip(weights, firsts, networks, strict=True):
             for place, matrix in zip(layout.matrices(padded), [first, *net.split(net.weights)[1:]], strict=True):
                 place[:] = matrix
@@ -93,6 +95,25 @@ class Committee:
             require_finite(X, "X")
             raise BpnnError(Message("network.overflow"))
         return outputs
+
+    def with_gradient(self, X: Array) -> tuple[Array, Array]:
+        """The outputs, and their derivatives by each number of X: (rows, outputs, width)."""
+        layout, (rows, width) = self._layout, X.shape
+        outputs = np.zeros((rows, self._outputs), layout.dtype)
+        gradient = np.zeros((rows * self._outputs, width + layout.lanes), layout.dtype)
+        memory = np.zeros(layout.scratch + SLACK, layout.dtype)
+        differentiate[layout.dtype](
+            layout.layers, self._weights, self._turned, self.members, memory, X, outputs, gradient
+        )
+        return outputs, gradient.reshape(rows, self._outputs, -1)[:, :, :width]
+
+    @cached_property
+    def _turned(self) -> Array:
+        layout = self._layout
+        firsts = [
+            layout.matrices(own)[0][layout.lookups.inputs : -1].T for own in self._weights.reshape(self.members, -1)
+        ]
+        return np.ascontiguousarray(np.pad(np.vstack(firsts), [(0, 0), (0, layout.lanes)]))
 
 
 def _tabulated(matrix: Array, tables: Sequence[Array]) -> Array:

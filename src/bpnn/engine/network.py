@@ -81,8 +81,9 @@ class Network:
 
     Args:
         sizes: The number of inputs, of each hidden layer's units, and of outputs, as in `(2, 3, 1)`.
-        activation: Of the hidden layers: one name, or one for each. The names are `identity`, `logistic`,
-            `tanh`, `relu`, `leaky_relu`, `silu`, `exp` and `square`.
+        activation: Of the hidden layers: one name, or one for each, which that of the output layer may follow.
+            The names are `identity`, `logistic`, `tanh`,
+            `relu`, `leaky_relu`, `silu`, `exp`, `square`, `radbas` and `satlin`.
         output_activation: Of the output layer: any of those, or `softmax`.
         steepness: The β of f(β · net), for each layer. One number applies to each layer that is not `identity`.
         init: How the weights start: one name, or one for each layer. The names are `glorot`, `he`,
@@ -96,6 +97,8 @@ class Network:
     solver_state: object
     # The seed of the search that the next training begins with, if one is due.
     search_seed: int | None = None
+    # The lowest and the highest that training lets each weight be, if there are such bounds.
+    bounds: Array | None = None
 
     def __init__(
         self,
@@ -313,6 +316,9 @@ def _checked_dtype(dtype: DTypeLike) -> np.dtype[np.floating]:
 
 
 def _checked_activations(hidden: str | Sequence[str], output: str, depth: int) -> tuple[str, ...]:
+    ends_with_output = np.ndim(hidden) == 1 and len(hidden) == depth
+    if ends_with_output and ACTIVATIONS.resolve(output) in ("identity", ACTIVATIONS.resolve(hidden[-1])):
+        hidden, output = hidden[:-1], hidden[-1]
     given = _per_layer(hidden, depth - 1, "activation", complaint="network.activation_count")
     names = [ACTIVATIONS.resolve(name) for name in given]
     for name in names:

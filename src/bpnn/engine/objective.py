@@ -272,6 +272,9 @@ class Weighted(Protocol):
     """A network of any kind."""
 
     @property
+    def bounds(self) -> Array | None: ...
+
+    @property
     def weights(self) -> Array: ...
 
     def split(self, flat: Array) -> list[Array]:
@@ -287,6 +290,7 @@ class Objective:
         self.alpha = options.alpha
         self.scale = 1 / source.weight if options.reduction == "mean" else 1.0
         self.evaluations = 0  # passes over the rows, of any order
+        self.bounds = net.bounds
         self.dtype = net.weights.dtype
         self._size = net.weights.size
 
@@ -300,6 +304,7 @@ class Objective:
 
     def __call__(self, weights: Array, order: Order = Order.GRADIENT) -> Sums:
         """The curvature alone is left unscaled: it is large, and its users want plain sums."""
+        weights = self.within_bounds(weights)
         sums = self.source.sums(weights, order)
         self.evaluations += 1
         if self.alpha:
@@ -309,7 +314,20 @@ class Objective:
                 sums.gradient += pull
             if order > Order.GRADIENT:
                 sums.curvature[np.diag_indices(weights.size)] += self.alpha * self.is_weight
+        if self.bounds is not None and order:
+            self._hold_at_bounds(weights, sums, self.bounds)
         sums.loss *= self.scale
         sums.error *= self.scale
         sums.gradient *= self.scale
         return sums
+
+    def within_bounds(self, weights: Array) -> Array:
+        return weights if self.bounds is None else weights.clip(*self.bounds).astype(weights.dtype)
+
+    @staticmethod
+    def _hold_at_bounds(weights: Array, sums: Sums, bounds: Array) -> None:
+        """A weight that presses on its bound drops out, as in projected Newton methods (Bertsekas 1982)."""
+        is_held = weights == np.where(sums.gradient > 0, *bounds)
+        sums.gradient[is_held] = 0
+        if sums.curvature.size:
+            sums.curvature[is_held] = sums.curvature[:, is_held] = 0

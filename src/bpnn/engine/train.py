@@ -54,7 +54,7 @@ class Run:
         self.objective = Objective(net, source, options)
         self.solver = make_solver(net, self.objective, options)
         self.history = History(options.solver)
-        self.first_weights = net.weights.copy()
+        self.first_weights = self.objective.within_bounds(net.weights.copy())
 
         # The watched loss is that of the validation rows if there are any, or else the training loss.
         self.best_weights = self.first_weights
@@ -90,8 +90,8 @@ class Run:
         """Moves the solver to the best weights that the network's search finds."""
         search = WeightSearch(self.net, self.objective, self.options)
         search.run()
-        self.solver.weights = search.best_weights.copy()
-        self.best_weights = search.best_weights
+        self.best_weights = self.objective.within_bounds(search.best_weights)
+        self.solver.weights = self.best_weights.copy()
         self.history.search = search.name
         self.history.search_population = self.options.population
         self.history.search_curve = search.curve

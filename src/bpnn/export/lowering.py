@@ -9,6 +9,7 @@ from bpnn.data.tables.hints import Hints
 from bpnn.engine.network import Network
 from bpnn.export.steps import (
     Affine,
+    Angle,
     Apply,
     Clip,
     Flag,
@@ -26,7 +27,7 @@ from bpnn.export.steps import (
 )
 from bpnn.predictor.features import Curved, Features, Numbers
 from bpnn.predictor.learner import BaseLearner
-from bpnn.predictor.link import CURVES, Bend, Bounds, Link
+from bpnn.predictor.link import CURVES, Bend, Bounds, Link, Readout
 from bpnn.predictor.predictor import FLOOR, Predictor, Tail
 from bpnn.predictor.targets import Decision
 
@@ -43,6 +44,8 @@ def lower(predictor: Predictor, hints: Hints, stem: str) -> Program:
         lowering.learner(learner)
     if predictor.tail:
         lowering.tail(predictor.tail)
+    if predictor.readout:
+        lowering.readout(predictor.readout, predictor.targets.link.angles)
     if predictor.targets.task == REGRESSION:
         lowering.link(predictor.targets.link, RESULT)
         if limits := predictor.limits_among_data:
@@ -149,9 +152,19 @@ class _Lowering:
         for layer, matrix in enumerate(net.split(net.weights)):
             weights = matrix * net.steepness[layer]
             source = self.add(Affine(names[layer], source, weights[:-1], weights[-1]), matrix.shape[1])
-            if net.activations[layer] != "identity":
-                self.add(Apply(source, source, net.activations[layer]))
+            self._activate(source, net.activations[layer])
         return source
+
+    def _activate(self, vector: str, activation: str) -> None:
+        width = self.widths[vector]
+        if activation == "satlin":
+            self._clip(vector, np.zeros(width), np.ones(width))
+        elif activation == "radbas":
+            self.add(Apply(vector, vector, "square"))
+            self.add(Mix(vector, [vector], [-1.0]))
+            self.add(Apply(vector, vector, "exp"))
+        elif activation != "identity":
+            self.add(Apply(vector, vector, activation))
 
     def tail(self, tail: Tail) -> None:
         inputs, outputs = tail.slopes.shape
@@ -163,6 +176,22 @@ class _Lowering:
             self.add(Clip(within, beyond, low, high))
             self.add(Affine(TERM, within, slopes, np.zeros(outputs)), outputs)
             self.add(Mix(RESULT, [RESULT, TERM], [1.0, 1.0]))
+
+    def readout(self, readout: Readout, angles: list[int]) -> None:
+        """Steps work on whole vectors, so a target that is no angle gets the angle 0, and is added to that."""
+        learned = self.add(Join("learned", [RESULT]), self.widths[RESULT])
+        own, sines = np.hsplit(readout.matrix, [len(self.targets.names)])
+
+        def mixed(out: str, matrix: Array) -> str:
+            return self.add(Affine(out, learned, matrix[:-1], matrix[-1]), matrix.shape[1])
+
+        is_angle = np.isin(np.arange(own.shape[1]), angles)
+        mixed(RESULT, own * ~is_angle)
+        if angles:
+            cosines = own * is_angle
+            cosines[-1, ~is_angle] = 1
+            sides = [mixed("sine", sines @ np.eye(len(is_angle))[angles]), mixed("cosine", cosines)]
+            self._add_to(RESULT, self.add(Angle(TERM, sides), len(is_angle)), 1.0)
 
     def limits_among_data(self, limits: Bounds, schema: Schema) -> None:
         """Steps cannot branch. So the excess over a limit is taken off, less a slack that is huge beyond the range."""

@@ -175,6 +175,14 @@ class Apply:
 
 
 @dataclass
+class Angle:
+    """atan2(sine, cosine), entry by entry. The two are never both 0."""
+
+    out: str
+    sources: list[str]
+
+
+@dataclass
 class Join:
     """Several vectors, end to end."""
 
@@ -191,7 +199,7 @@ class Mix:
     shares: list[float]
 
 
-Step = Take | Gaps | TableLookup | Clip | Squash | Rescale | Affine | Apply | Join | Mix
+Step = Take | Gaps | TableLookup | Clip | Squash | Rescale | Affine | Apply | Angle | Join | Mix
 
 
 class Flag(NamedTuple):
@@ -307,6 +315,8 @@ def _run(step: Step, vectors: Mapping[str, Array], numbers: Array, rows: Array) 
             return vectors[step.source] @ step.weights + step.biases
         case Apply():
             return FUNCTIONS[step.function](vectors[step.source])
+        case Angle():
+            return np.arctan2(*(vectors[source] for source in step.sources))
         case Join():
             return np.hstack([vectors[source] for source in step.sources])
         case Mix():

@@ -11,6 +11,7 @@ from bpnn.export.source_code import Constants, Keep, wrapped
 from bpnn.export.steps import (
     UNKNOWN,
     Affine,
+    Angle,
     Apply,
     Clip,
     Gaps,
@@ -231,6 +232,9 @@ def _statements(step: Step, width: int, widths: Mapping[str, int], keep: Keep[Co
             return [f"softmax({out}, {width}, {out}[largest({out}, {width})]);"]
         case Apply(_, source, function):
             return set_each(FUNCTIONS[function].format(f"{source}[i]"))
+        case Angle(_, sources):
+            sine, cosine = sources
+            return set_each(f"atan2({sine}[i], {cosine}[i])")
         case Join():
             return _copies(step, widths)
         case Mix(_, sources, shares):

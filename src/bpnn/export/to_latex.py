@@ -9,7 +9,21 @@ import numpy as np
 from bpnn.arrays import Array
 from bpnn.data.frame import label
 from bpnn.engine.kernels.activations import LEAK
-from bpnn.export.steps import Affine, Apply, Clip, Gaps, Join, Mix, Program, Rescale, Squash, Step, TableLookup, Take
+from bpnn.export.steps import (
+    Affine,
+    Angle,
+    Apply,
+    Clip,
+    Gaps,
+    Join,
+    Mix,
+    Program,
+    Rescale,
+    Squash,
+    Step,
+    TableLookup,
+    Take,
+)
 from bpnn.report import latex
 
 # A constant gets the digits that it holds. With fewer, an offset of 1e9 or weights that cancel would spoil the result.
@@ -27,6 +41,7 @@ FUNCTIONS = {
     "silu": r"\operatorname{silu}(v) = v / (1 + e^{-v})",
     "softmax": r"\operatorname{softmax}(v) = e^{v} / \sum_i e^{v_i}",
     "square": r"\operatorname{square}(v) = v^2",
+    "angle": r"\operatorname{angle}(s, c) = \arg(c + \mathrm{i} s)",
     "clip": r"\operatorname{clip}(v, l, u) = \min(\max(v, l), u)",
     "squash": r"\operatorname{squash}(v, k) = v / \sqrt{1 + k v^2}",
 }
@@ -148,6 +163,8 @@ class _Writer:
                 self._add_matrix(f"${w}$ and ${b}$", [*term.entries, "bias"], np.vstack([weights, biases]))
                 units = [f"layer {self.counts['W']}, unit {index + 1}" for index in range(len(biases))]
                 return _Symbol(f"{term.factor} {w} + {b}", units, is_open=True)
+            case Angle(_, sources):
+                return self._call("angle", sources[0], self.terms[sources[1]].text)
             case Join(_, sources):
                 parts = [self.terms[source] for source in sources]
                 texts = [part.text for part in parts]
@@ -204,7 +221,7 @@ def _readers(steps: Sequence[Step]) -> list[list[Step]]:
 def _sources(step: Step) -> list[str]:
     if isinstance(step, Take | Gaps | TableLookup):
         return []
-    return step.sources if isinstance(step, Join | Mix) else [step.source]
+    return step.sources if isinstance(step, Angle | Join | Mix) else [step.source]
 
 
 def _times(share: float, term: _Symbol) -> str:

@@ -12,7 +12,21 @@ from bpnn.arrays import Array
 from bpnn.engine.kernels.activations import LEAK
 from bpnn.errors import BpnnError
 from bpnn.export.source_code import MATLAB_NAME, Constants, Keep, plain_name
-from bpnn.export.steps import Affine, Apply, Clip, Gaps, Join, Mix, Program, Rescale, Squash, Step, TableLookup, Take
+from bpnn.export.steps import (
+    Affine,
+    Angle,
+    Apply,
+    Clip,
+    Gaps,
+    Join,
+    Mix,
+    Program,
+    Rescale,
+    Squash,
+    Step,
+    TableLookup,
+    Take,
+)
 from bpnn.messages import Message
 
 Constant = Array | list[str]
@@ -29,7 +43,8 @@ FUNCTIONS = {
     "sin": "sin({0})",
     "log": "log({0})",
 }
-ALSO_CALLED = ("false", "min", "NaN", "nargin", "nargout", "reshape", "sqrt", "zeros")  # beyond FILE and FUNCTIONS
+# Beyond those in FILE and FUNCTIONS.
+ALSO_CALLED = ("atan2", "false", "min", "NaN", "nargin", "nargout", "reshape", "sqrt", "zeros")
 # MATLAB's and Octave's.
 KEYWORDS = re.compile(
     r"break|case|catch|classdef|continue|do|else|elseif|end|for|function|global|if|otherwise|parfor|persistent|return"
@@ -172,6 +187,8 @@ def _expression(step: Step, keep: Keep[Constant]) -> str:
             return f"{source} * {keep('weights', weights)} + {keep('biases', biases)}"
         case Apply(_, source, function):
             return FUNCTIONS[function].format(source)
+        case Angle(_, sources):
+            return f"atan2({', '.join(sources)})"
         case Join(_, sources):
             return f"[{', '.join(sources)}]"
         case Mix(_, sources, shares):

@@ -12,6 +12,7 @@ from bpnn.errors import BpnnError
 from bpnn.export.steps import (
     UNKNOWN,
     Affine,
+    Angle,
     Apply,
     Clip,
     Flag,
@@ -182,11 +183,25 @@ def _add_step(graph: _Graph, step: Step, tensors: dict[str, str], read: _Read) -
             return node("Gemm", tensors[source], weights, biases)
         case Apply(_, source, function):
             return _add_function(graph, function, tensors[source])
+        case Angle(_, sources):
+            return _add_angle(graph, *(tensors[source] for source in sources))
         case Join(_, sources):
             return node("Concat", *(tensors[source] for source in sources), axis=1)
         case Mix(_, sources, shares):
             terms = [node("Mul", tensors[source], [[share]]) for source, share in zip(sources, shares, strict=True)]
             return reduce(lambda left, right: node("Add", left, right), terms)
+
+
+def _add_angle(graph: _Graph, sine: str, cosine: str) -> str:
+    """ONNX has no atan2, and ONNX Runtime has atan only in single precision."""
+    node = graph.node
+    ratio = node("Cast", node("Div", sine, cosine), to=TensorProto.FLOAT)
+    half_turn = node("Where", node("Less", sine, 0.0), -np.pi, np.pi)
+    return node(
+        "Add",
+        node("Cast", node("Atan", ratio), to=TensorProto.DOUBLE),
+        node("Where", node("Less", cosine, 0.0), half_turn, 0.0),
+    )
 
 
 def _add_function(graph: _Graph, function: str, v: str) -> str:

@@ -6,6 +6,7 @@ from bpnn.export.source_code import Constants, Keep, wrapped
 from bpnn.export.steps import (
     UNKNOWN,
     Affine,
+    Angle,
     Apply,
     Clip,
     Gaps,
@@ -204,6 +205,8 @@ def _expression(step: Step, keep: Keep[Array]) -> str:
             return f"{source} @ {keep('weights', weights)} + {keep('biases', biases)}"
         case Apply(_, source, function):
             return FUNCTIONS[function].format(source)
+        case Angle(_, sources):
+            return f"np.arctan2({', '.join(sources)})"
         case Join(_, sources):
             return f"np.hstack([{', '.join(sources)}])"
         case Mix(_, sources, shares):

@@ -14,6 +14,7 @@ from bpnn.data.tables.writing import write_cell
 from bpnn.engine.kernels.activations import LEAK
 from bpnn.export.steps import (
     Affine,
+    Angle,
     Apply,
     Clip,
     Gaps,
@@ -134,6 +135,10 @@ class Formulas:
                 return self._affine(step)
             case Apply():
                 return self._apply(step)
+            case Angle(_, sources):
+                sines, cosines = (self.vectors[source] for source in sources)
+                pairs = zip(cosines.cells, sines.cells, strict=True)  # a spreadsheet takes the cosine first
+                return NamedFormulas(sines.names, [f"ATAN2({cosine},{sine})" for cosine, sine in pairs])
             case Join():
                 return self._join(step)
             case Mix():

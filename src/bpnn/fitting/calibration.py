@@ -48,6 +48,7 @@ class HeldOut:
     weights: Array | None
     groups: Array | None
     is_design: bool
+    rows: Array | None = None  # their places in the training data, for an ensemble's
 
     def take(self, rows: Array) -> Self:
         return replace(
@@ -57,6 +58,7 @@ class HeldOut:
             outputs=self.outputs[rows],
             weights=None if self.weights is None else self.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
+            rows=None if self.rows is None else self.rows[rows],
         )
 
 
@@ -80,7 +82,7 @@ def with_new_groups(predictor: Predictor, name: str, y: Array, predicted: Array)
         return predictor
     link = predictor.targets.link
     rows = sample_rows(len(y), MOST_ROWS)
-    residuals = np.sort(abs(link.encode(y[rows]) - link.encode(predicted[rows])), axis=0)
+    residuals = np.sort(abs(np.subtract(*map(link.encode, link.unwrapped(y[rows], predicted[rows])))), axis=0)
     new_groups = NewGroups(predictor.schema.names.index(name), Intervals(residuals).rounded().residuals)
     return replace(predictor, intervals=replace(predictor.intervals, new_groups=new_groups))
 

@@ -20,11 +20,14 @@ from bpnn.data.schema import Schema
 from bpnn.data.splits import sample_rows
 from bpnn.engine.control import Control
 from bpnn.engine.history import History
+from bpnn.engine.monotone import make_monotone
 from bpnn.engine.network import Network
 from bpnn.engine.objective import Samples
 from bpnn.engine.options import Options
 from bpnn.engine.train import train_samples
+from bpnn.errors import BpnnError
 from bpnn.fitting.calibration import Fit, HeldOut, calibrated
+from bpnn.fitting.directions import directions_of
 from bpnn.fitting.ensemble.descent import WORK_A_SECOND
 from bpnn.fitting.ensemble.fit import fit_ensemble
 from bpnn.fitting.ensemble.job import EFFORTS
@@ -136,7 +139,7 @@ def fit_compact(data: Dataset, settings: Settings, control: Control) -> Fit:
     teacher = ensemble.predictor
     rng = np.random.default_rng(settings.random_state)
     with one_blas_thread():
-        transfer = TransferSet.of(teacher, teacher.schema.raw(data.frame), rng, settings.n_jobs, data.is_design)
+        transfer = TransferSet.of(teacher, teacher.schema.raw(data.frame), rng, settings, data.is_design)
         test_rows = _TestRows.of(teacher, transfer.features, ensemble.held_out, rng, settings.n_jobs)
 
     fits = partial(fits_every_export, len(teacher.schema.columns), transfer.features, targets=teacher.targets)
@@ -157,9 +160,11 @@ def fit_compact(data: Dataset, settings: Settings, control: Control) -> Fit:
     student = min(students, key=test_rows.distance)
     if test_rows.is_failed_by(student):
         notes.append(Message("note.compact_is_far"))
+    held = ensemble.held_out
     if data.task == REGRESSION:  # probabilities are calibrated already, being the teacher's
-        student = calibrated(student, test_rows.held_out_for(student), settings.random_state, control)
-    return Fit(student, data, notes, teacher=teacher, held_out=ensemble.held_out)
+        held = test_rows.held_out_for(student)
+        student = calibrated(student, held, settings.random_state, control)
+    return Fit(student, data, notes, teacher=teacher, held_out=held)
 
 
 def _narrowed_sizes(fits: Callable[[Layers], bool]) -> list[Layers]:
@@ -217,12 +222,13 @@ class TransferSet:
     whitening: Matrix
     X: Array
     Y: Array
+    directions: Array  # of the features
 
     @classmethod
     def of(
-        cls, teacher: Predictor, raw: Matrix, rng: np.random.Generator, n_jobs: int | None, is_design: bool = False
+        cls, teacher: Predictor, raw: Matrix, rng: np.random.Generator, settings: Settings, is_design: bool = False
     ) -> Self:
-        schema = teacher.schema
+        schema, n_jobs = teacher.schema, settings.n_jobs
         real = dense(raw[sample_rows(raw.shape[0], _most_real_rows(teacher))])
         answers = teacher.all_outputs(real, n_jobs)
         features, _ = encode_inputs(schema, real, standardised(schema, raw, None), Y=answers, folds=[], dtype=float)
@@ -233,14 +239,19 @@ class TransferSet:
         X = features(np.vstack([real, made_up]))
         mean = X.mean(axis=0)
         X -= mean
-        whitening = _whitening(X)
-        return cls(teacher, features, mean, whitening, (X @ whitening).astype(np.float32), Y.astype(np.float32))
+        directions = features.directions(directions_of(schema, teacher.targets, settings))
+        whitening = _whitening(X, may_mix=not directions.any())
+        return cls(
+            teacher, features, mean, whitening, (X @ whitening).astype(np.float32), Y.astype(np.float32), directions
+        )
 
     def teach(self, hidden: Layers, options: Options, control: Control) -> Predictor:
         """A new student. The whitening moves into its first layer."""
         targets = self.teacher.targets
         sizes = (self.features.width, *hidden, targets.width)
-        net = Network(sizes, "silu", targets.output, dtype=np.float32, random_state=options.random_state)
+        activation = "tanh" if self.directions.any() else "silu"
+        net = Network(sizes, activation, targets.output, dtype=np.float32, random_state=options.random_state)
+        make_monotone(net, self.directions)
         history = train_to_imitate(net, Samples.checked(net, self.X, self.Y), options, control)
         net = net.astype(np.float64)
         with one_blas_thread():
@@ -249,11 +260,11 @@ class TransferSet:
         return Predictor.of_network(self.teacher.schema, targets, self.features, net, history)
 
 
-def _whitening(centred: Array) -> Matrix:
+def _whitening(centred: Array, may_mix: bool) -> Matrix:
     """Descent is slow on inputs that move together. A direction in which no row varies gets no weight."""
     from scipy.sparse import diags_array
 
-    if centred.shape[1] > MOST_WHITENED:
+    if centred.shape[1] > MOST_WHITENED or not may_mix:
         return diags_array(centred.any(axis=0).astype(float))
     variances, directions = np.linalg.eigh(centred.T @ centred / len(centred))
     usual = variances.mean() or 1.0
@@ -311,14 +322,19 @@ def needs_a_teacher(data: Dataset, settings: Settings) -> bool:
 
 
 def fit_by_imitation(data: Dataset, settings: Settings, control: Control) -> Fit:
-    teacher = fit_ensemble(data, settings, control).predictor
+    ensemble = fit_ensemble(data, settings, control)
+    teacher = ensemble.predictor
     start = start_network(data, settings)
     real = dense(start.raw)
     made_up = rows_between(start.schema, real, MADE_UP_FOR_DESIGN, np.random.default_rng(settings.random_state))
     raw = np.vstack([real, made_up])
     samples = Samples.checked(start.net, start.features(raw), teacher.outputs(raw))
     history = train_to_imitate(start.net, samples, replace(start.options, max_iter=EPOCHS_FOR_DESIGN), control)
-    return Fit(replace(start.predictor(history), targets=teacher.targets, intervals=teacher.intervals), data)
+    return Fit(
+        replace(start.predictor(history), targets=teacher.targets, intervals=teacher.intervals),
+        data,
+        held_out=ensemble.held_out,
+    )
 
 
 def train_to_imitate(net: Network, answered: Samples, options: Options, control: Control) -> History:
@@ -330,11 +346,13 @@ def train_to_imitate(net: Network, answered: Samples, options: Options, control:
 def successor_of(ensemble: FittedModel, data: Dataset, settings: Settings, control: Control) -> Predictor:
     """It imitates the ensemble around the old rows, and around the new `data`, whose answers it is not yet shown."""
     teacher = ensemble.predictor
+    if teacher.targets.link.angles:
+        raise BpnnError(Message("setting.angle_in_steps"))
     old = _old_rows(ensemble, settings.random_state)
     new = dense(teacher.schema.raw(data.frame)[sample_rows(len(data), len(old))])
     with one_blas_thread():
         rng = np.random.default_rng(settings.random_state)
-        transfer = TransferSet.of(teacher, np.vstack([old, new]), rng, settings.n_jobs)
+        transfer = TransferSet.of(teacher, np.vstack([old, new]), rng, settings)
     if data.task == REGRESSION and settings.link is None:
         transfer = _straightened(transfer)
     options = replace(

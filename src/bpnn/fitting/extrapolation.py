@@ -52,13 +52,17 @@ class Edges:
         half_ranges = np.ptp(schema.bounds[:, source], axis=0)[:, None] / 2
         return cls(schema, source, slopes / deviation, bends=abs(slopes - overall) / deviation / half_ranges)
 
-    def tail(self, shares: Mapping[float, float]) -> Tail | None:
-        """`shares` says how much of the ensemble follows its inputs up to each margin. Its line starts there."""
+    def tail(self, shares: Mapping[float, float], directions: Array) -> Tail | None:
+        """`shares` says how much of the ensemble follows its inputs up to each margin. Its line starts there.
+
+        It stays level where a slope goes against its column's direction.
+        """
         if not len(self.source):
             return None
         columns = [self.schema.columns[index] for index in self.source]
         low, high = np.array([column.widened(margin) for margin in shares for column in columns]).T.copy()
-        below, above = np.hstack([share * self.slopes for share in shares.values()])
+        slopes = np.where(directions[self.source, None] * self.slopes < 0, 0, self.slopes)
+        below, above = np.hstack([share * slopes for share in shares.values()])
         length = np.tile(LENGTH * np.ptp(self.schema.bounds[:, self.source], axis=0), len(shares))
         return Tail(np.tile(self.source, len(shares)), low, high, length, slopes=above, slopes_below=below)
 

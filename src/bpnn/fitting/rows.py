@@ -17,7 +17,7 @@ from bpnn.errors import BpnnError
 from bpnn.fitting.settings import Settings
 from bpnn.messages import Message
 from bpnn.names import find_columns, unknown
-from bpnn.predictor.link import CURVES, Bend, Bounds, Link
+from bpnn.predictor.link import ANGLE, CURVES, Bend, Bounds, Link
 from bpnn.predictor.targets import Targets
 
 STRAIGHT = "identity"  # the link with no curve
@@ -96,6 +96,8 @@ def learn_targets(data: Dataset, settings: Settings) -> Targets:
 
 def _link(data: Dataset, settings: Settings, output: str) -> Link:
     limits = data.limits or [Limits()] * len(data.names)
+    if settings.is_monotone:  # a limit that ended with the data would let a prediction drop there
+        limits = [Limits(own.among_data, own.among_data) for own in limits]
     low, high = np.array([own.always for own in limits]).T.copy()
     link = replace(Link.identity(len(data.names)), low=low, high=high, bends=_bends(data, settings.link, limits))
     if any(own.among_data != own.always for own in limits):
@@ -103,7 +105,8 @@ def _link(data: Dataset, settings: Settings, output: str) -> Link:
     if settings.scale is False:
         return link
     scaling = _scaling(link.straighten(data.y), data.weights, output)
-    return replace(link, center=scaling.center, scale=scaling.scale)
+    scale = np.full_like(scaling.scale, scaling.scale.max()) if data.has_one_unit else scaling.scale
+    return replace(link, center=scaling.center, scale=scale)
 
 
 def _bends(data: Dataset, choice: str | Mapping[str, str] | None, limits: list[Limits]) -> list[Bend]:
@@ -113,8 +116,10 @@ def _bends(data: Dataset, choice: str | Mapping[str, str] | None, limits: list[L
         index = data.names.index(find_columns([name], data.names)[0])
         if curve == STRAIGHT:
             continue
+        if curve == ANGLE:
+            raise BpnnError(Message("setting.angle_in_steps"))
         if curve not in CURVES:
-            raise unknown("link", curve, [STRAIGHT, *CURVES])
+            raise unknown("link", curve, [STRAIGHT, *CURVES, ANGLE])
         anchor = CURVES[curve].anchor(data.y[:, index], *limits[index].among_data)
         if anchor is None:
             raise BpnnError(Message("setting.unfit_link", link=curve, name=name))
@@ -147,8 +152,8 @@ def default_loss(data: Dataset) -> str:
 
 def _output_activation(settings: Settings) -> str:
     """By default the first that the loss allows."""
-    if settings.output_activation:
-        return ACTIVATIONS.resolve(settings.output_activation)
+    if named := settings.output_activation or settings.listed_output:
+        return ACTIVATIONS.resolve(named)
     allowed = LOSSES[settings.loss or "squared"].ranges
     return next(iter(allowed)) if allowed else "identity"
 
@@ -161,7 +166,7 @@ def _scaling(y: Array, weights: Array | None, output: str) -> Link:
         case "tanh":
             center = middle
             scale = half_range
-        case "logistic":
+        case "logistic" | "satlin" | "radbas":
             center = middle - half_range
             scale = 2 * half_range
         case "exp" | "relu":

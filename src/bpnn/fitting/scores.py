@@ -31,6 +31,7 @@ def score(targets: Targets, y: Array, values: Array, units: Array | None = None,
     `chosen` is the index of the class that was named for each row, if not by these targets' own decision.
     """
     if targets.task == REGRESSION:
+        y, values = targets.link.unwrapped(y, values)
         return {name: score_numbers(y[:, k], values[:, k], units) for k, name in enumerate(targets.names)}
     chosen = targets.choose(values) if chosen is None else chosen
     return {targets.names[0]: _score_classes(targets, targets.codes(y), values, chosen, units)}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import DTypeLike
 
 from bpnn.data.dataset import ClassWeight, Label
@@ -20,7 +21,7 @@ from bpnn.engine.options import TRAINING_OPTIONS, make_options
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
 from bpnn.options import POSITIVE, SHARE, NumberRange, Section, check_options, declared, given_options, without
-from bpnn.predictor.link import CURVES
+from bpnn.predictor.link import ANGLE, CURVES
 
 Hidden = int | Sequence[int] | range  # the layers' sizes, or a range of sizes to try for one layer
 AUTO = "auto"  # a threshold that flags a rare class usefully, if there is one
@@ -64,9 +65,10 @@ class Settings:
     time_limit: float | None = MODEL.option(None, "Seconds of training.", POSITIVE)
     link: str | Mapping[str, str] | None = MODEL.option(
         None,
-        f"The scale on which numbers are learned: identity, {', '.join(CURVES)}; in Python also a dict by target. By "
-        "default whichever does best on held-out rows, unless a solver or a loss is named.",
-        menu=("identity", *CURVES),
+        f"The scale on which numbers are learned: identity, {', '.join(CURVES)}, or angle for degrees or radians; in "
+        "Python also a dict by target. By default whichever does best on held-out rows, unless a solver or a loss is "
+        "named.",
+        menu=("identity", *CURVES, ANGLE),
         widget="menu",
     )
     limits: LimitChoice | None = MODEL.option(
@@ -78,6 +80,13 @@ class Settings:
         widget="text",
         example="0:100",
     )
+    increasing: ColumnChoice | None = MODEL.option(
+        None,
+        "Inputs with which predictions never fall, even beyond the data. Of two classes, it is the probability of the "
+        "positive one if that is named, and else of the second.",
+        kind=list[str],
+    )
+    decreasing: ColumnChoice | None = MODEL.option(None, "Inputs with which they never rise.", kind=list[str])
     keep_outliers: bool = MODEL.option(
         False, "Let the ensemble learn even from a cell that looks like a mistake.", widget="tick"
     )
@@ -116,7 +125,9 @@ class Settings:
         example="10,5",
     )
     activation: str | Sequence[str] | None = NETWORK.option(
-        None, f"Of the hidden layers, one or one for each: {', '.join(ACTIVATIONS)}.", parse=_one_or_several
+        None,
+        f"Of the hidden layers, one or one for each, and then perhaps the output layer's: {', '.join(ACTIVATIONS)}.",
+        parse=_one_or_several,
     )
     output_activation: str | None = NETWORK.option(None, "For numbers. By default as the loss needs.")
     steepness: float | Sequence[float] | None = NETWORK.option(None, "The β of f(β · net).")
@@ -141,6 +152,9 @@ class Settings:
     )
     categorical: ColumnChoice | None = ESTIMATORS.option(
         None, "Numeric columns to take as labels: names, indices from 0 or a mask."
+    )
+    monotonic_cst: Sequence[int] | Mapping[str, int] | None = ESTIMATORS.option(
+        None, "As in scikit-learn: 1 for increasing, −1 for decreasing or 0, for each input or in a dict by name."
     )
 
     def __post_init__(self) -> None:
@@ -193,6 +207,17 @@ class Settings:
         return None if name == "auto" else name
 
     @property
+    def listed_output(self) -> str | None:
+        """The last activation, if they are one more than the hidden layers, as MATLAB lists them."""
+        layers = 1 if self.hidden is None or isinstance(self.hidden, range) else np.size(self.hidden)
+        names = [] if isinstance(self.activation, str | None) else list(self.activation)
+        return names[-1] if len(names) == layers + 1 else None
+
+    @property
+    def is_monotone(self) -> bool:
+        return any(choice is not None for choice in (self.increasing, self.decreasing, self.monotonic_cst))
+
+    @property
     def shapes_a_network(self) -> bool:
         return any(getattr(self, name) is not None for name in NETWORK_SETTINGS)
 
@@ -205,7 +230,8 @@ class Settings:
     def overrides(self) -> Overrides:
         """What these say of the table's structure. Unscaled targets get no limits unless they are given."""
         limits = NO_LIMITS if self.scale is False and self.limits is None else self.limits
-        return Overrides(categorical=self.categorical, limits=limits, keep_outliers=self.keep_outliers)
+        has_angles = ANGLE in (self.link.values() if isinstance(self.link, Mapping) else [self.link])  # 359 is near 1
+        return Overrides(categorical=self.categorical, limits=limits, keep_outliers=self.keep_outliers or has_angles)
 
     def as_given(self) -> dict[str, object]:
         """What was set, as plain values, but for the seed and the threads."""

@@ -10,14 +10,19 @@ from bpnn.data.dataset import Dataset
 from bpnn.data.frame import Matrix
 from bpnn.data.schema import Schema
 from bpnn.engine.history import History
+from bpnn.engine.kernels.activations import ACTIVATIONS
+from bpnn.engine.monotone import make_monotone
 from bpnn.engine.network import Network, count_weights
 from bpnn.engine.objective import Samples, check_targets
 from bpnn.engine.options import Options, make_options
 from bpnn.engine.searches import report_idle_search
 from bpnn.engine.solvers import MATLAB_SOLVERS, SOLVERS, suits_second_order, wants_mini_batches
+from bpnn.errors import BpnnError
+from bpnn.fitting.directions import directions_of
 from bpnn.fitting.features import count_features, encode_inputs, standardised, unscaled
 from bpnn.fitting.rows import admitting, default_loss, learn_targets
 from bpnn.fitting.settings import Hidden, Settings
+from bpnn.messages import Message
 from bpnn.predictor.features import Features
 from bpnn.predictor.predictor import Predictor
 from bpnn.predictor.targets import Targets
@@ -156,6 +161,8 @@ def start_network(data: Dataset, settings: Settings, defaults: Defaults | None =
     folds = data.folds(LABEL_FOLDS, settings.random_state) if schema.categories and data.divisible(2) else []
     features, X = encode_inputs(schema, raw, scaled, Y=Y, folds=folds, dtype=dtype)
     hidden = defaults.hidden if settings.hidden is None else layer_sizes(settings.hidden)
+    if settings.listed_output and ACTIVATIONS.resolve(settings.listed_output) != targets.output:
+        raise BpnnError(Message("setting.other_output", listed=settings.listed_output, needed=targets.output))
     net = Network(
         (features.width, *hidden, targets.width),
         activation=defaults.activation if settings.activation is None else settings.activation,
@@ -165,6 +172,7 @@ def start_network(data: Dataset, settings: Settings, defaults: Defaults | None =
         dtype=dtype,
         random_state=settings.random_state,
     )
+    make_monotone(net, features.directions(directions_of(schema, targets, settings)))
     options = _options(data, settings, defaults)
     check_targets(Y, options.loss, targets.output)
     report_idle_search(net, options)
@@ -175,11 +183,14 @@ def start_network(data: Dataset, settings: Settings, defaults: Defaults | None =
 
 def resume_network(data: Dataset, settings: Settings, previous: Predictor) -> Start:
     """A copy of an earlier network, whose columns and scaling stay."""
+    if previous.readout:
+        raise BpnnError(Message("setting.angle_in_steps"))
     schema = previous.schema
     targets = admitting(previous.targets, data)
     (learner,) = previous.learners
     defaults = choose_defaults(settings, count_features(schema), targets.width, len(data))
     net = learner.networks[0].astype(defaults.dtype if settings.dtype is None else settings.dtype)
+    make_monotone(net, learner.features.directions(directions_of(schema, targets, settings)))
     raw = schema.raw(data.frame)
     Y = targets.encode(data.y, np.float64)
     options = _options(data, settings, defaults)

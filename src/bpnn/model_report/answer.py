@@ -2,6 +2,7 @@
 
 from bpnn.files import command_line
 from bpnn.messages import Language, Message
+from bpnn.model_report.curves import describe_curves, has_curves
 from bpnn.model_report.description import describe_decision, describe_limits, describe_split
 from bpnn.model_report.evidence import Evidence
 from bpnn.model_report.main_inputs import main_inputs
@@ -18,6 +19,8 @@ def answer(evidence: Evidence, say: Language) -> list[Block]:
     can_explain = evidence.parts and not evidence.model.was_interrupted
     blocks = [*headlines(evidence, say), *(main_inputs(evidence, say) if can_explain else []), *cautions(evidence, say)]
     remarks = describe_decision(evidence.predictor.targets)
+    if has_curves(evidence):
+        blocks.insert(1, Paragraph(say.show(describe_curves(evidence))))
     if evidence.model.testing and evidence.judged != "given":
         remarks = [*describe_split(evidence.model.testing.split), *remarks]
     if remarks:

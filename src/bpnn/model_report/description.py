@@ -8,7 +8,7 @@ from bpnn.engine.history import History
 from bpnn.engine.network import Network
 from bpnn.messages import ENGLISH, Message, listed
 from bpnn.predictor.learner import BaseLearner
-from bpnn.predictor.link import Bounds
+from bpnn.predictor.link import TURN, Bounds
 from bpnn.predictor.predictor import Predictor
 from bpnn.predictor.targets import Decision, Targets
 from bpnn.predictor.testing import SplitSummary, Testing
@@ -47,13 +47,15 @@ def describe_both_tests(testing: Testing, target: str, score: str) -> Message:
 
 def describe_model(predictor: Predictor) -> list[Message]:
     """Lines."""
-    if predictor.network:
-        lines = _describe_network(predictor.network, predictor.learners[0].history)
-    else:
+    if predictor.is_ensemble:
         lines = _describe_ensemble(predictor)
+    else:
+        lines = _describe_network(predictor.learners[0].networks[0], predictor.learners[0].history)
     targets = predictor.targets
     lines += describe_decision(targets)
     lines += [Message("about.curve", name=targets.names[bend.target], curve=bend.curve) for bend in targets.link.bends]
+    if predictor.readout and not targets.link.angles:
+        lines.append(Message("about.components", count=len(predictor.readout.matrix) - 1, targets=len(targets.names)))
     return lines + describe_limits(predictor)
 
 
@@ -81,6 +83,9 @@ def describe_limits(predictor: Predictor) -> list[Message]:
     link = predictor.targets.link
     always = Bounds(link.low, link.high)
     lines = _of_limits(predictor.targets.names, always)
+    lines += [
+        Message("about.angle", name=predictor.targets.names[k], period=float(link.scale[k] * TURN)) for k in link.angles
+    ]
     if among_data := predictor.limits_among_data:
         narrower = [line for line in _of_limits(predictor.targets.names, among_data) if line not in lines]
         lines += [Message("about.among_data", limit=line) for line in narrower]

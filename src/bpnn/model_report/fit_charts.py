@@ -123,8 +123,11 @@ class _TargetCharts:
         self.quantity = Words(evidence.model, say).quantity(self.name)
         measured = {key: ~np.isnan(part.data.y[:, target]) for key, part in evidence.parts.items()}
         parts = {key: part for key, part in evidence.parts.items() if measured[key].any()}
-        self.truth = {key: part.data.y[measured[key], target] for key, part in parts.items()}
-        self.predicted = {key: part.values[measured[key], target] for key, part in parts.items()}
+        pairs = {
+            key: evidence.predictor.targets.link.unwrapped(part.data.y, part.values) for key, part in parts.items()
+        }
+        self.truth = {key: truth[measured[key], target] for key, (truth, _) in pairs.items()}
+        self.predicted = {key: values[measured[key], target] for key, (_, values) in pairs.items()}
         # In a cross-validation the test rows are the training rows over again, so they cannot be pooled.
         self.parts_overlap = "test_known_groups" in parts or evidence.parts[evidence.judged].folds is not None
 
@@ -316,7 +319,9 @@ def network_chart(predictor: Predictor, say: Language) -> Chart:
     names = [
         [say.show(name) for name in learner.features.names(predictor.schema)],
         *([str(unit + 1) for unit in range(units)] for units in net.sizes[1:-1]),
-        predictor.targets.value_names[-net.sizes[-1] :],
+        [str(unit + 1) for unit in range(net.sizes[-1])]
+        if predictor.readout
+        else predictor.targets.value_names[-net.sizes[-1] :],
     ]
     strengths = [abs(coefs).sum(axis=1) for coefs in net.coefs] + [abs(net.coefs[-1]).sum(axis=0)]
     shown = [largest(sizes, MOST_UNITS) for sizes in strengths]

@@ -43,7 +43,9 @@ def _sentences(model: FittedModel) -> list[Message]:
     if model.testing:
         sentences += _split(model.testing.split, origin.rows)
     sentences += [*_noted(origin, "test_repeats"), *_inputs(model), *_targets(model)]
-    sentences += _one_network(model, predictor.network) if predictor.network else _ensemble(predictor)
+    sentences += (
+        _ensemble(predictor) if predictor.is_ensemble else _one_network(model, predictor.learners[0].networks[0])
+    )
     sentences += [*_given_settings(origin), *_noted(origin, "time_limit")]
     if model.was_interrupted:
         sentences.append(Message("methods.unfinished"))
@@ -134,6 +136,12 @@ def _targets(model: FittedModel) -> list[Message]:
     sentences = [
         Message("methods.curve", name=listed(names, MOST_NAMES), curve=curve) for curve, names in by_curve.items()
     ]
+    if angles := targets.link.angles:
+        sentences.append(Message("methods.angles", name=listed([targets.names[k] for k in angles], MOST_NAMES)))
+    elif predictor.readout:
+        sentences.append(Message("methods.components", count=len(predictor.readout.matrix) - 1))
+    if {"increasing", "decreasing", "monotonic_cst"} & model.origin.settings.keys():
+        sentences.append(Message("methods.monotone"))
     if any(learner.link for learner in predictor.learners):
         sentences.append(Message("methods.logged_targets"))
     if model.origin.settings.get("scale") is not False and targets.task == REGRESSION:

@@ -16,6 +16,7 @@ from bpnn.fitting.scores import score
 from bpnn.messages import Language, Message, listed
 from bpnn.model_report import driver_charts, fit_charts
 from bpnn.model_report.answer import answer, next_steps, notes_on_table
+from bpnn.model_report.curves import curve_charts, has_curves
 from bpnn.model_report.description import describe_networks
 from bpnn.model_report.evidence import Evidence
 from bpnn.model_report.fit_charts import network_chart
@@ -36,6 +37,8 @@ def build_report(evidence: Evidence, say: Language, saved_as: str | None = None)
     blocks: list[Block] = answer(evidence, say)
     if "train" in evidence.parts:
         blocks += [*notes_on_table(model, say, most=None), *next_steps(evidence, say, saved_as)]
+    if has_curves(evidence):
+        blocks += curve_charts(evidence, say)
     blocks += [
         *driver_charts.drivers(evidence, say),
         *_methods(evidence, say),

@@ -18,6 +18,7 @@ from bpnn.messages import Message
 
 MOST_CELLS = 2_000_000_000
 FUNCTIONS = {"sin": np.sin, "log": np.log}
+SLOPES = {"sin": np.cos, "log": np.reciprocal}
 
 
 class Scaled(NamedTuple):
@@ -68,6 +69,12 @@ class Numbers:
         self.write(raw, z)
         return z
 
+    def slopes(self, raw: Array) -> Array:
+        """By each one's own column. A gap has none."""
+        z = (raw[:, self.source] - self.center) * self.scale
+        growth = 1 + self.softness * z * z
+        return np.where((self.low <= z) & (z <= self.high), self.scale / (growth * np.sqrt(growth)), 0)
+
     def take(self, entries: Array) -> Self:
         return type(self)(*(getattr(self, name)[entries] for name in Scaled._fields))
 
@@ -88,6 +95,9 @@ class Curved:
 
     def __call__(self, raw: Array) -> Array:
         return FUNCTIONS[self.function](self.numbers(raw) * self.gain + self.shift)
+
+    def slopes(self, raw: Array) -> Array:
+        return SLOPES[self.function](self.numbers(raw) * self.gain + self.shift) * self.gain * self.numbers.slopes(raw)
 
 
 @dataclass
@@ -131,6 +141,10 @@ class Features:
     def has_logarithms(self) -> bool:
         return any(block.function == "log" for block in self.curved)
 
+    def directions(self, of_columns: Array) -> Array:
+        """Each feature's, given each column's. Only scaled numbers follow their column's order."""
+        return np.pad(of_columns[self.numbers.source], (0, self.width - len(self.numbers)))
+
     def __call__(self, raw: Array, dtype: DTypeLike = np.float64) -> Array:
         """The features of a dense block of raw values."""
         result = np.empty((len(raw), self.width), dtype)
@@ -145,6 +159,13 @@ class Features:
             gaps = [np.isnan(raw[:, self.gap_source])] if len(self.gap_source) else []
             looked_up = [lookup.table[raw[:, lookup.source].astype(np.intp)] for lookup in self.lookups]
             np.concatenate([*curved, *gaps, *looked_up], axis=1, out=result[:, start + len(self.numbers) :])
+
+    def slopes(self, raw: Array) -> list[tuple[Array, Array]]:
+        """For the numbers and then each curved block: their columns, and their derivatives by those."""
+        return [
+            (self.numbers.source, self.numbers.slopes(raw)),
+            *((one.numbers.source, one.slopes(raw)) for one in self.curved),
+        ]
 
     def of_all(self, raw: Matrix, dtype: DTypeLike) -> Array:
         """Any number of rows."""

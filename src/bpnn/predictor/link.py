@@ -16,6 +16,8 @@ OVERHANG = 0.01  # of the range, by which the curve passes each limit, so that v
 END = 0.1  # of the range
 LEAST_SHARE_AT_ENDS = 0.25  # of the rows; evenly spread values have 0.2
 
+TURN = 2 * np.pi
+ANGLE = "angle"  # as a choice of link
 FARTHEST = 20  # standard deviations at which a value lies that its curve cannot give
 
 
@@ -137,6 +139,7 @@ class Link:
     high: Array
     bends: list[Bend] = field(default_factory=list)
     among_data: Bounds | None = None  # narrower limits, for rows whose inputs all lie within their measured ranges
+    angles: list[int] = field(default_factory=list)  # the targets whose outputs are radians, from −π to π
 
     @classmethod
     def linear(cls, center: Array, scale: Array) -> Self:
@@ -150,6 +153,10 @@ class Link:
     @cached_property
     def has_limits(self) -> bool:
         return bool(np.isfinite([self.low, self.high]).any())
+
+    @property
+    def without_limits(self) -> "Link":
+        return replace(Link.linear(self.center, self.scale), bends=self.bends)
 
     def straighten(self, y: Array) -> Array:
         """(rows, targets) in the user's units, on their curves' scales."""
@@ -178,6 +185,23 @@ class Link:
             np.minimum(values, self.high, out=values)
         return values
 
+    def nearest(self, outputs: Array, others: Array) -> Array:
+        """The outputs, with each angle turned by whole circles to lie nearest to that of the `others`."""
+        if not self.angles:
+            return outputs
+        turned = outputs.astype(np.float64)
+        turned[:, self.angles] -= np.nan_to_num(np.round((outputs - others) / TURN) * TURN)[:, self.angles]
+        return turned
+
+    def unwrapped(self, y: Array, values: Array) -> tuple[Array, Array]:
+        """True and predicted values, with each circle cut open opposite its mean, so that they compare as numbers."""
+        if not self.angles:
+            return y, values
+        truth, predicted = ((part - self.center) / self.scale for part in (y, values))
+        middle = np.arctan2(np.nansum(np.sin(truth), axis=0), np.nansum(np.cos(truth), axis=0))
+        truth = self.nearest(truth, middle)
+        return truth * self.scale + self.center, self.nearest(predicted, truth) * self.scale + self.center
+
     def slopes(self, outputs: Array) -> Array:
         """Of `decode`, where no limit holds it."""
         slopes = np.tile(self.scale, (len(outputs), 1))
@@ -187,7 +211,13 @@ class Link:
         return slopes
 
     def bounds(self, outputs: Array, half_width: Array) -> Bounds:
-        """An interval in the user's units, which holds the prediction. A bend or a limit makes it lopsided."""
+        """An interval in the user's units, which holds the prediction. A bend or a limit makes it lopsided.
+
+        That of an angle may pass the ends of the circle, as 355 to 372 does.
+        """
+        if self.angles:
+            half_width = half_width.copy()
+            half_width[:, self.angles] = half_width[:, self.angles].clip(max=TURN / 2)
         low = self.decode(outputs - half_width, shifted=False)
         high = self.decode(outputs + half_width, shifted=False)
         if not self.bends:
@@ -204,7 +234,34 @@ class Link:
     @property
     def typical_step(self) -> Array:
         """How much each target changes, in the user's units, over one unit of its output near the centre."""
-        free = Link.linear(self.center, self.scale)
-        free.bends = self.bends
-        below, above = free.decode(np.outer([-0.5, 0.5], np.ones(len(self.scale))))
+        below, above = self.without_limits.decode(np.outer([-0.5, 0.5], np.ones(len(self.scale))))
         return above - below
+
+
+@dataclass
+class Readout:
+    """From what the networks learned to one output for each target, where those differ.
+
+    They learn a curve's few main components, and an angle's cosine and sine.
+    """
+
+    matrix: (
+        Array  # (learned + 1, targets + angles), biases last. An angle's cosine takes its place, and the sines follow
+    )
+
+    def __call__(self, learned: Array, angles: list[int]) -> Array:
+        outputs, sines = self._mixed(learned, angles)
+        outputs[:, angles] = np.arctan2(sines, outputs[:, angles])
+        return outputs
+
+    def _mixed(self, learned: Array, angles: list[int]) -> list[Array]:
+        mixed = np.einsum("rl,lo->ro", learned, self.matrix[:-1]) + self.matrix[-1]
+        return np.hsplit(mixed, [mixed.shape[1] - len(angles)])
+
+    def gradient(self, learned: Array, by_input: Array, angles: list[int]) -> Array:
+        """From that of what was learned. Both are (rows, outputs, inputs)."""
+        outputs, sines = self._mixed(learned, angles)
+        result, of_sines = np.split(self.matrix[:-1].T @ by_input, [outputs.shape[1]], axis=1)
+        cos, sin = outputs[:, angles, None], sines[:, :, None]
+        result[:, angles] = (cos * of_sines - sin * result[:, angles]) / (cos**2 + sin**2)
+        return result

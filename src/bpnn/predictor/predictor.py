@@ -18,7 +18,7 @@ from bpnn.messages import Message
 from bpnn.predictor.features import Features
 from bpnn.predictor.intervals import USUAL_COVERAGE, GapEffects, Intervals, find_gaps
 from bpnn.predictor.learner import BaseLearner
-from bpnn.predictor.link import Bounds
+from bpnn.predictor.link import Bounds, Readout
 from bpnn.predictor.support import Support
 from bpnn.predictor.targets import Targets
 from bpnn.threads import ThreadPool
@@ -45,6 +45,13 @@ class Tail:
         above = np.einsum("ri,io->ro", np.maximum(beyond, 0), self.slopes)
         return above + np.einsum("ri,io->ro", np.minimum(beyond, 0), self.slopes_below)
 
+    def add_gradient(self, raw: Array, gradient: Array) -> None:
+        """To that of the outputs by each column."""
+        x = raw[:, self.source]
+        for slopes, beyond in [(self.slopes, x - self.high), (self.slopes_below, self.low - x)]:
+            rows, lines = np.nonzero((beyond > 0) & (beyond < self.length))
+            np.add.at(gradient.swapaxes(1, 2), (rows, self.source[lines]), slopes[lines])
+
 
 def sharpen(outputs: Array, sharpness: float, softmax: bool) -> Array:
     """Temperature scaling (Guo et al. 2017), applied to probabilities."""
@@ -52,6 +59,14 @@ def sharpen(outputs: Array, sharpness: float, softmax: bool) -> Array:
     if softmax:
         return raised / raised.sum(axis=1, keepdims=True)
     return raised / (raised + (1 - outputs + FLOOR) ** sharpness)
+
+
+def _sharpened_gradient(outputs: Array, gradient: Array, sharpness: float, softmax: bool) -> Array:
+    chances, before = sharpen(outputs, sharpness, softmax)[:, :, None], outputs[:, :, None]
+    of_logs = sharpness * gradient / (before + FLOOR)
+    if softmax:
+        return chances * (of_logs - np.sum(chances * of_logs, axis=1, keepdims=True))
+    return chances * (1 - chances) * (of_logs + sharpness * gradient / (1 - before + FLOOR))
 
 
 @dataclass
@@ -66,6 +81,7 @@ class Predictor:
     sharpness: float = 1.0
     intervals: Intervals | None = None
     lazy_support: Support | Callable[[], Support] | None = None  # of the training rows, or the way to find them
+    readout: Readout | None = None  # after the learners and the tail
 
     def __getstate__(self) -> dict[str, object]:
         """A pickle holds no row."""
@@ -80,8 +96,8 @@ class Predictor:
 
     @property
     def network(self) -> Network | None:
-        """The network, if the model is not an ensemble."""
-        return None if self.is_ensemble else self.learners[0].networks[0]
+        """The network, if the model is no more than that."""
+        return None if self.is_ensemble or self.readout else self.learners[0].networks[0]
 
     @property
     def support(self) -> Support | None:
@@ -112,6 +128,8 @@ class Predictor:
             outputs = reduce(np.add, (learner.share * learner(raw) for learner in self.learners))
         if self.tail:
             outputs += self.tail(raw)
+        if self.readout:
+            return self.readout(outputs, self.targets.link.angles)
         if self.sharpness != 1:
             return sharpen(outputs, self.sharpness, self.targets.output == "softmax")
         return outputs
@@ -135,6 +153,31 @@ class Predictor:
             rows = rows[self.schema.is_in_range(dense(raw[rows]))]
             values[rows] = values[rows].clip(*limits)
         return values
+
+    def gradient(self, raw: Matrix, n_jobs: int | None = None) -> Array:
+        """Of `values` by each of the schema's numbers: (rows, values, numbers)."""
+        return self._by_blocks(self._gradient, raw, n_jobs)
+
+    def _gradient(self, raw: Array) -> Array:
+        parts = [(learner.share, *learner.with_gradient(raw)) for learner in self.learners]
+        outputs = reduce(np.add, (share * own for share, own, _ in parts))
+        gradient = reduce(np.add, (share * own for share, _, own in parts))
+        if self.tail:
+            outputs += self.tail(raw)
+            self.tail.add_gradient(raw, gradient)
+        gradient = gradient[:, :, self.schema.numbers]
+        link = self.targets.link
+        if self.readout:
+            outputs, gradient = (
+                self.readout(outputs, link.angles),
+                self.readout.gradient(outputs, gradient, link.angles),
+            )
+        if self.targets.task == REGRESSION:
+            is_free = self._limited(link.decode(outputs), raw) == link.without_limits.decode(outputs)
+            return gradient * (link.slopes(outputs) * is_free)[:, :, None]
+        if self.sharpness != 1:
+            gradient = _sharpened_gradient(outputs, gradient, self.sharpness, self.targets.output == "softmax")
+        return np.hstack([-gradient, gradient]) if len(self.targets.classes) == 2 else gradient
 
     def checked(self, raw: Matrix) -> Matrix:
         """A caller's raw rows, with a warning of unseen labels. New groups are expected, and need none."""

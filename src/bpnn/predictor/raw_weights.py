@@ -22,7 +22,7 @@ class _Scaling(NamedTuple):
 def only_network(predictor: Predictor) -> Network:
     """The network that works on scaled values. An ensemble is refused."""
     if predictor.network is None:
-        raise BpnnError(Message("model.is_an_ensemble"))
+        raise BpnnError(Message("model.is_an_ensemble" if predictor.is_ensemble else "model.has_angles"))
     return predictor.network
 
 

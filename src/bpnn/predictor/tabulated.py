@@ -54,12 +54,35 @@ class Tabulated:
         self.others.write(rows, result, 2 * len(self.tables))
         return result
 
+    def back_propagate(self, raw: Array, X: Array, by_input: Array) -> Array:
+        """From (rows, outputs, width) derivatives by the numbers in X, to those by the raw columns."""
+        pairs = 2 * len(self.tables)
+        fractions = X[:, 1:pairs:2]
+        of_pairs = self._knots[1, X[:, :pairs:2].astype(np.intp)] * ((fractions > 0) & (fractions < 1))
+        parts = [(self._sources, of_pairs, by_input[:, :, 1:pairs:2])]
+        for sources, slopes in self.others.slopes(raw):
+            parts.append((sources, slopes, by_input[:, :, pairs : pairs + len(sources)]))
+            pairs += len(sources)
+        gradient = np.zeros((*by_input.shape[:2], raw.shape[1]))
+        for sources, slopes, own in parts:
+            _add_by_source(gradient, sources, own * slopes[:, None])
+        return gradient
+
     @property
     def ramps(self) -> Ramps:
         """For training, which takes no labels in this form."""
         heights = [(table.values[0], table.values[-1] - table.values[0]) for table in self.tables]
         counts = np.array([len(table.places) for table in self.tables], np.int64)
         return Ramps(counts, np.hstack([np.empty((2, 0)), *heights]))
+
+
+def _add_by_source(total: Array, sources: Array, terms: Array) -> None:
+    """Along the last axis. Most often each column is a source once, and in order."""
+    if np.array_equal(sources, np.arange(total.shape[-1])):
+        total += terms
+    else:
+        for index, source in enumerate(sources):
+            total[..., source] += terms[..., index]
 
 
 def _places(tables: list[Table]) -> Array:

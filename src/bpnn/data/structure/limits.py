@@ -7,6 +7,7 @@ line that happens to end near 0 or 100 goes on.
 import math
 import re
 from collections.abc import Mapping, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -23,6 +24,8 @@ NO_LIMITS = "none"
 WHOLES = (1.0, 100.0)  # of a share, and of a percentage
 NEAR = 0.05  # of the whole
 CROWDED_SHARE = 0.02  # of the rows, which must lie that near it
+NEAR_CIRCLE_END = 0.13  # of the circle. Eight points of the compass leave 0.125 open
+ROUNDING = 0.003  # likewise, as when 2π is written 6.3
 LINE_ROWS = 1000  # are enough for a line, and even the quickest fit waits for it
 STANDARD_ERRORS = 2
 FEWEST_AT_LIMIT = 3  # rows. One or two may end there by chance
@@ -42,6 +45,16 @@ def find_limits(data: Dataset, choice: LimitChoice | None) -> list[Limits]:
         Limits(given[name], given[name]) if name in given else _inferred(data.one_target(index))
         for index, name in enumerate(data.names)
     ]
+
+
+def fills_circle(y: Array) -> bool:
+    """Whether the values come near both ends of a circle in degrees or radians, and pass neither."""
+    ends = np.array([np.nanmin(y), np.nanmax(y)])
+    for period, start in product((360, 2 * np.pi), (0, -0.5)):
+        inside = (ends / period - start) * [1, -1] + [0, 1]
+        if ((inside > -ROUNDING) & (inside < NEAR_CIRCLE_END)).all():
+            return True
+    return False
 
 
 def _inferred(data: Dataset) -> Limits:

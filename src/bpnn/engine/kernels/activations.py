@@ -47,6 +47,15 @@ def square(z: Vector) -> Pair:
     return z * z, z + z
 
 
+def radbas(z: Vector) -> Pair:
+    out = exp(-(z * z))
+    return out, -2 * z * out
+
+
+def satlin(z: Vector) -> Pair:
+    return z.at_least(0).at_most(1), where(z > 0, where(z < 1, z.like(1), 0), 0)
+
+
 ACTIVATIONS: Names[Callable[[Vector], Pair]] = Names(
     "activation",
     {
@@ -59,6 +68,8 @@ ACTIVATIONS: Names[Callable[[Vector], Pair]] = Names(
         "softmax": exponential,  # of nets that `normalise` has shifted
         "exp": exponential,
         "square": square,
+        "radbas": radbas,
+        "satlin": satlin,
     },
     sigmoid="logistic",
     logsig="logistic",
@@ -67,6 +78,7 @@ ACTIVATIONS: Names[Callable[[Vector], Pair]] = Names(
     linear="identity",
     poslin="relu",
 )
+NEVER_FALLING = ("identity", "logistic", "tanh", "relu", "leaky_relu", "exp", "satlin")
 OUTPUT_ONLY = ("softmax",)
 SOFTMAX, TANH = ACTIVATIONS.code("softmax"), ACTIVATIONS.code("tanh")
 

@@ -86,6 +86,12 @@ def _update(
                     weights[k] = w + (momentum * velocity - rate * g if rule == NESTEROV else velocity)
 
 
+@emitted
+def _hold(weights: Memory, low: Memory, high: Memory, count: Int) -> None:
+    for k in count.steps(weights.lanes):
+        weights[k] = weights[k].at_least(low[k]).at_most(high[k])
+
+
 @helper
 def _slice(rule: Any, shard: int, shards: int) -> tuple[int, int]:
     """The start and length of a shard's share of the weights, in whole cache lines."""
@@ -111,6 +117,7 @@ def descend(
     state: OutRows,
     scratch: OutRows,
     roots: OutRows,
+    bounds: Rows,
     X: Rows,
     Y: Rows,
     row_weights: Reals,
@@ -236,6 +243,10 @@ def descend(
                     at(roots, (index - 1) * roots.shape[1]),
                     plain_rate,
                 )
+            meet(gate, workers)
+        if len(bounds):
+            if worker == 0:
+                _hold(at(state, 0), at(bounds, 0), at(bounds, line), rule.padded)
             meet(gate, workers)
         step, position, measured = step + 1, position + count, False
         if step >= last_step and position < n:

@@ -12,7 +12,19 @@ from bpnn.engine.solvers.base import Solver, SolverState
 from bpnn.engine.solvers.descent import Adam, DampedMomentum, Descent, Momentum, Muon, Sgd
 from bpnn.engine.solvers.gradient import AdaptiveMomentum, Lbfgs, Rprop, ScaledConjugateGradient
 from bpnn.engine.solvers.marquardt import BayesianRegularisation, LevenbergMarquardt
-from bpnn.engine.solvers.matlab import Trainbfg, Trainbr, Traingda, Traingdx, Trainlm, Trainrp, Trainscg
+from bpnn.engine.solvers.matlab import (
+    Trainbfg,
+    Trainbr,
+    Traincgb,
+    Traincgf,
+    Traincgp,
+    Traingda,
+    Traingdx,
+    Trainlm,
+    Trainoss,
+    Trainrp,
+    Trainscg,
+)
 from bpnn.errors import BpnnWarning
 from bpnn.messages import Message
 from bpnn.names import Names
@@ -24,6 +36,10 @@ MATLAB_SOLVERS: dict[str, type[Solver]] = {
     "traingdx": Traingdx,
     "trainrp": Trainrp,
     "trainscg": Trainscg,
+    "traincgb": Traincgb,
+    "traincgf": Traincgf,
+    "traincgp": Traincgp,
+    "trainoss": Trainoss,
     "trainbfg": Trainbfg,
     "trainlm": Trainlm,
     "trainbr": Trainbr,

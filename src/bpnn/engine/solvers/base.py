@@ -78,7 +78,7 @@ class FullBatch(Solver):
 
     def __init__(self, objective: Objective, weights: Array, options: Options) -> None:
         super().__init__(objective, weights, options)
-        self.weights = weights.astype(np.float64)
+        self.weights = objective.within_bounds(weights.astype(np.float64))
         self.min_grad = options.min_grad
         if self.min_grad is None and not options.goal:  # whoever sets a goal wants it reached
             self.min_grad = self.default_min_grad
@@ -113,6 +113,7 @@ class FullBatch(Solver):
                 if self.order == Order.GRADIENT:
                     self.stop_if_flat(self.here.gradient)
                 self.step()
+                self.weights = self.objective.within_bounds(self.weights)
             except Stopped as stop:
                 self._stop = stop  # raised once the loop has recorded the epochs before it
                 # With no epoch to report, the one that could not move counts, so that the history has a loss.

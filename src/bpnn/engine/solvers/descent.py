@@ -159,7 +159,8 @@ class Descent(Solver):
         self.order = self.source.samples.chosen.copy()
 
         self.lines = aligned_zeros(descent.GRADIENTS + shards, layout.weights + layout.overread, layout.dtype)
-        self.weights = weights
+        self.weights = objective.within_bounds(weights)
+        self.bounds = self._padded_bounds()
         if options.alpha or options.weight_decay or not options.update_biases:
             for matrix in layout.matrices(self.lines[descent.IS_WEIGHT]):
                 matrix[:-1] = 1
@@ -174,6 +175,14 @@ class Descent(Solver):
 
     def update(self) -> Update:
         return Update(descent.PLAIN)
+
+    def _padded_bounds(self) -> Array:
+        bounds = [] if self.objective.bounds is None else list(self.objective.bounds)
+        lines = np.zeros((len(bounds), self.lines.shape[1]), self.layout.dtype)
+        for line, flat in zip(lines, bounds, strict=True):
+            for padded, plain in zip(self.layout.matrices(line), self.objective.split(flat), strict=True):
+                padded[:] = plain
+        return lines
 
     def _make_rule(self, batch: int) -> Array:
         """The one record that holds all of the kernel's settings and counters. What is not set here is 0."""
@@ -232,6 +241,7 @@ class Descent(Solver):
             self.lines,
             self.scratch[: call.workers],
             self.roots,
+            self.bounds,
             samples.X,
             samples.Y,
             samples.weights,

@@ -1,4 +1,4 @@
-"""Full-batch solvers that need only the gradient: an adaptive rate, Rprop, scaled conjugate gradient and L-BFGS."""
+"""Full-batch solvers that need only the gradient: an adaptive rate, Rprop, conjugate gradients and L-BFGS."""
 
 import math
 from typing import ClassVar, NamedTuple
@@ -29,12 +29,9 @@ POOR_TRUST = 0.25
 GOOD_TRUST = 0.75
 WORST_TRUST = -100.0  # bounds the rise after a step that overflowed
 
-# L-BFGS, with the usual values of Nocedal and Wright (2006).
-REMEMBERED_STEPS = 10
+# Line searches and L-BFGS, with the usual values of Nocedal and Wright (2006).
 LINE_SEARCH_TRIALS = 40  # step lengths in one line search
-# The weak Wolfe conditions.
-ENOUGH_FALL = 1e-4
-ENOUGH_FLATTENING = 0.9
+ENOUGH_FALL = 1e-4  # of the weak Wolfe conditions
 LEAST_BEND = 1e-10  # of s·y over y·y; a flatter pair would spoil the estimate of the Hessian
 
 
@@ -138,55 +135,12 @@ class ScaledConjugateGradient(FullBatch):
         self.here = there
 
 
-class Pair(NamedTuple):
-    """A step s, the change y that it made in the gradient, and 1 / s·y."""
-
-    s: Array
-    y: Array
-    rho: float
-
-
-class Lbfgs(FullBatch):
-    """Nocedal 1980. The last few steps stand in for the inverse Hessian. A line search sets the length."""
-
+class LineSearching(FullBatch):
     uses = FullBatch.uses | {"max_fun"}
-    kept = ("pairs",)
+    enough_flattening: ClassVar[float] = 0.9
+    evaluations = 0
 
-    def begin(self) -> None:
-        self.pairs: list[Pair] = []
-        self.evaluations = 0
-
-    def step(self) -> None:
-        found = self._search(self._direction())
-        if not found and self.pairs:
-            self.pairs = []
-            found = self._search(self._direction())
-        if not found:
-            raise Stopped("converged")
-        s, there = found
-        y = there.gradient - self.here.gradient
-        bend = dot(s, y)
-        if bend > LEAST_BEND * dot(y, y) > 0:
-            self.pairs = [*self.pairs, Pair(s, y, 1 / bend)][-REMEMBERED_STEPS:]
-        self.weights = self.weights + s
-        self.here = there
-
-    def _direction(self) -> Array:
-        """The two-loop recursion."""
-        q = -self.here.gradient
-        if not self.pairs:
-            return q / max(1.0, math.sqrt(dot(q, q)))
-        alphas = []
-        for s, y, rho in reversed(self.pairs):
-            alphas.append(rho * dot(s, q))
-            q -= alphas[-1] * y
-        latest = self.pairs[-1]
-        q /= latest.rho * dot(latest.y, latest.y)
-        for (s, y, rho), alpha in zip(self.pairs, reversed(alphas), strict=True):
-            q += (alpha - rho * dot(y, q)) * s
-        return q
-
-    def _search(self, direction: Array) -> tuple[Array, Sums] | None:
+    def search(self, direction: Array) -> tuple[Array, Sums] | None:
         """A step that lowers the loss enough, and the objective there.
 
         It doubles and bisects the length, which also copes with the kinks of ReLU.
@@ -206,10 +160,92 @@ class Lbfgs(FullBatch):
             there = self.objective(self.weights + step)
             if there.loss < self.here.loss + ENOUGH_FALL * length * slope:
                 found = (step, there)
-                if dot(direction, there.gradient) >= ENOUGH_FLATTENING * slope:
+                if dot(direction, there.gradient) >= self.enough_flattening * slope:
                     break
                 too_short = length
             else:
                 too_long = length
             length = 2 * length if too_long == math.inf else (too_short + too_long) / 2
         return found
+
+
+class ConjugateGradient(LineSearching):
+    """Polak and Ribière 1969. It starts again down the gradient after as many steps as there are weights."""
+
+    kept = ("p", "since_restart")
+    enough_flattening = 0.1  # directions stay conjugate only if each search ends near its minimum
+
+    def begin(self) -> None:
+        self.p: Array = np.zeros_like(self.weights)  # scaled so that its whole length is a good first try
+        self.since_restart = 0
+
+    def beta(self, gradient: Array, before: Array) -> float:
+        """The share of the last direction in the next."""
+        return max(0.0, dot(gradient, gradient - before) / dot(before, before))
+
+    def step(self) -> None:
+        g = self.here.gradient
+        found = self.search(self.p)
+        direction = self.p
+        if not found:
+            direction = -g
+            found = self.search(-g / max(1.0, math.sqrt(dot(g, g))))
+        if not found:
+            raise Stopped("converged")
+        s, there = found
+        self.since_restart = (self.since_restart + 1) % s.size
+        beta = self.beta(there.gradient, g) if self.since_restart else 0.0
+        # The last direction, at the length whose slope was that of the gradient itself.
+        p = beta * direction * -dot(g, g) / dot(direction, g) - there.gradient
+        slope = dot(p, there.gradient)
+        self.p = p * dot(s, g) / slope if slope < 0 else np.zeros_like(p)
+        self.weights = self.weights + s
+        self.here = there
+
+
+class Pair(NamedTuple):
+    """A step s, the change y that it made in the gradient, and 1 / s·y."""
+
+    s: Array
+    y: Array
+    rho: float
+
+
+class Lbfgs(LineSearching):
+    """Nocedal 1980. The last few steps stand in for the inverse Hessian. A line search sets the length."""
+
+    kept = ("pairs",)
+    remembered_steps: ClassVar[int] = 10
+
+    def begin(self) -> None:
+        self.pairs: list[Pair] = []
+
+    def step(self) -> None:
+        found = self.search(self._direction())
+        if not found and self.pairs:
+            self.pairs = []
+            found = self.search(self._direction())
+        if not found:
+            raise Stopped("converged")
+        s, there = found
+        y = there.gradient - self.here.gradient
+        bend = dot(s, y)
+        if bend > LEAST_BEND * dot(y, y) > 0:
+            self.pairs = [*self.pairs, Pair(s, y, 1 / bend)][-self.remembered_steps :]
+        self.weights = self.weights + s
+        self.here = there
+
+    def _direction(self) -> Array:
+        """The two-loop recursion."""
+        q = -self.here.gradient
+        if not self.pairs:
+            return q / max(1.0, math.sqrt(dot(q, q)))
+        alphas = []
+        for s, y, rho in reversed(self.pairs):
+            alphas.append(rho * dot(s, q))
+            q -= alphas[-1] * y
+        latest = self.pairs[-1]
+        q /= latest.rho * dot(latest.y, latest.y)
+        for (s, y, rho), alpha in zip(self.pairs, reversed(alphas), strict=True):
+            q += (alpha - rho * dot(y, q)) * s
+        return q

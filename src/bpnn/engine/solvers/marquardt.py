@@ -80,7 +80,7 @@ class LevenbergMarquardt(FullBatch):
         # The curvature's pass adds the rows in another order, so the two losses may differ by rounding.
         to_beat = min(here.loss, self.here.loss)
         for mu, step in self._damped_steps(here.curvature, gradient, decay):
-            trial = w - step
+            trial = self.objective.within_bounds(w - step)
             there = self.objective(trial, Order.VALUE)
             extra_penalty = 0.5 * scale * decay * (dot(trial, trial) - dot(w, w))
             if there.loss + extra_penalty < to_beat:

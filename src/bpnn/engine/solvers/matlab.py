@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from bpnn.arrays import Array
 from bpnn.engine.kernels.rprop import GROW, LARGEST, SHRINK
-from bpnn.engine.solvers.base import FullBatch
-from bpnn.engine.solvers.gradient import FIRST_STEP, AdaptiveMomentum, Lbfgs, ScaledConjugateGradient
+from bpnn.engine.solvers.base import FullBatch, dot
+from bpnn.engine.solvers.gradient import FIRST_STEP, AdaptiveMomentum, ConjugateGradient, Lbfgs, ScaledConjugateGradient
 from bpnn.engine.solvers.marquardt import BayesianRegularisation, LevenbergMarquardt
 
 
@@ -27,6 +28,31 @@ class Trainbfg(Lbfgs):
     """L-BFGS stands in for the full matrix."""
 
     default_min_grad = 1e-6
+
+
+class Trainoss(Lbfgs):
+    """The one-step secant method (Battiti 1992) is BFGS that remembers only its last step."""
+
+    default_min_grad = 1e-10
+    remembered_steps = 1
+
+
+class Traincgp(ConjugateGradient):
+    default_min_grad = 1e-10
+
+
+class Traincgf(Traincgp):
+    """Fletcher and Reeves 1964."""
+
+    def beta(self, gradient: Array, before: Array) -> float:
+        return dot(gradient, gradient) / dot(before, before)
+
+
+class Traincgb(Traincgp):
+    """It restarts once successive gradients are far from orthogonal (Powell 1977). Beale's third term is left out."""
+
+    def beta(self, gradient: Array, before: Array) -> float:
+        return 0.0 if abs(dot(gradient, before)) >= 0.2 * dot(gradient, gradient) else super().beta(gradient, before)
 
 
 class Traingdx(AdaptiveMomentum):

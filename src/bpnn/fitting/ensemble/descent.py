@@ -14,6 +14,8 @@ from bpnn.arrays import Array
 from bpnn.data.splits import Split
 from bpnn.engine.control import Control
 from bpnn.engine.history import History
+from bpnn.engine.kernels.activations import NEVER_FALLING
+from bpnn.engine.monotone import make_monotone
 from bpnn.engine.network import Network
 from bpnn.engine.objective import Samples
 from bpnn.engine.options import Options
@@ -90,6 +92,7 @@ class Training:
     options: Options
     marks: list[int]  # the epochs at which the stages end
     sources: Array  # each feature's column
+    directions: Array
     pilot_runs: int
     pilot_epochs: int
     screened: bool
@@ -112,7 +115,7 @@ class Training:
         return scaling._replace(scales=relevance.scales_for(sizes, self.samples))
 
     def _train(self, member: Member, scaling: InputScaling, control: Control) -> StagedRun:
-        net = scaling.narrowed(member.net)
+        net = make_monotone(scaling.narrowed(member.net), self.directions[scaling.kept])
         samples = scaling.of(self.samples)
         held_inputs = samples.inputs_of(member.fold.held)
         networks = []
@@ -161,6 +164,7 @@ class DescentRecipe:
             options=options,
             marks=sorted({max(1, round(options.max_iter * stage)) for stage in STAGES}),
             sources=features.sources[order],
+            directions=features.directions(job.directions)[order],
             pilot_runs=self.pilot_runs,
             pilot_epochs=math.ceil(self.pilot_share * options.max_iter),
             screened=self.screened,
@@ -196,7 +200,8 @@ class DescentRecipe:
         return numbers if ramps < FEWEST_RAMPS else numbers + job.quantiles.ramps(ramps)
 
     def _member(self, job: Job, k: int, inputs: int) -> Member:
-        new = partial(job.new_member, self.name, k, inputs=inputs, activation=self.activation, dtype=np.float32)
+        activation = "tanh" if job.is_monotone and self.activation not in NEVER_FALLING else self.activation
+        new = partial(job.new_member, self.name, k, inputs=inputs, activation=activation, dtype=np.float32)
         net = new(hidden=self.hidden)
         pilot = new(hidden=PILOT_LAYERS) if self.pilot_runs else net
         return Member(net, pilot, job.member_folds[k], job.settings.random_state + k)

@@ -42,9 +42,9 @@ def fit_ensemble(data: Dataset, settings: Settings, control: Control) -> Fit:
         for candidate in candidates:
             shares.update({candidate.margin: candidate.learner.share})
         edges = Edges.of(job.schema, job.raw, job.Y)
-        predictor.tail = edges.tail(shares)
+        predictor.tail = edges.tail(shares, job.directions)
     held = HeldOut(job.raw, job.Y, _unflattered_outputs(job, candidates), job.weights, data.groups, data.is_design)
-    held = held.take(job.held_rows)
+    held = replace(held, rows=np.arange(len(job))).take(job.held_rows)
     predictor = calibrated(predictor, held, settings.random_state, control, edges)
     notes = [Message("note.interrupted")] if control.stopped else []
     if job.was_hurried or any(

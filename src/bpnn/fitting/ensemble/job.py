@@ -16,6 +16,7 @@ from bpnn.data.splits import Split, sample_rows
 from bpnn.engine.control import Control
 from bpnn.engine.network import Network
 from bpnn.engine.objective import Samples
+from bpnn.fitting.directions import directions_of
 from bpnn.fitting.features import MARGIN, Quantiles, count_features, encode_inputs
 from bpnn.fitting.rows import Rows
 from bpnn.fitting.settings import Settings
@@ -126,17 +127,27 @@ class Job(Rows):
         """Roughly how many inputs a network has, without ramps."""
         return count_features(self.schema)
 
+    @cached_property
+    def directions(self) -> Array:
+        return directions_of(self.schema, self.targets, self.settings)
+
+    @property
+    def is_monotone(self) -> bool:
+        """Then no network is solved for, since its weights could have any sign."""
+        return bool(self.directions.any())
+
     @property
     def is_designed(self) -> bool:
         return self.takes_quadratics and self.is_design
 
     @property
     def takes_quadratics(self) -> bool:
-        return self.is_regression and self.targets.width <= MOST_QUADRATICS
+        return self.is_regression and self.targets.width <= MOST_QUADRATICS and not self.is_monotone
 
     @property
     def can_be_solved(self) -> bool:
-        return len(self) <= self.effort.solved_rows and len(self) * self.width <= MOST_SOLVED_CELLS
+        is_small = len(self) <= self.effort.solved_rows and len(self) * self.width <= MOST_SOLVED_CELLS
+        return is_small and not self.is_monotone
 
     @cached_property
     def quantiles(self) -> Quantiles:

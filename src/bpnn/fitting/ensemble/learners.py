@@ -12,6 +12,7 @@ from bpnn.data.dataset import measured_together
 from bpnn.data.splits import Split, sample_rows
 from bpnn.engine.control import Control
 from bpnn.engine.history import History
+from bpnn.engine.monotone import make_monotone
 from bpnn.engine.network import Network
 from bpnn.engine.objective import Samples
 from bpnn.engine.options import Options
@@ -176,7 +177,10 @@ class Logistic:
         new = partial(job.new_member, self.name, inputs=features.width, hidden=(), activation="identity", dtype="f4")
         train = partial(_train_member, samples, options, stops=False)
         return Plan(
-            [partial(train, new(k), fold) for k, fold in enumerate(job.member_folds)],
+            [
+                partial(train, make_monotone(new(k), features.directions(job.directions)), fold)
+                for k, fold in enumerate(job.member_folds)
+            ],
             lambda members: [_candidate_of(self.name, features, members, job)],
         )
 
@@ -295,7 +299,7 @@ class Bayes:
 
     def plan(self, job: Job, rivals: list[Candidate], time_share: float) -> Plan:
         errors = [job.error(rival.outputs) for rival in rivals]
-        if min(errors) > LITTLE_NOISE * max(errors):  # the worst is the mean's
+        if min(errors) > LITTLE_NOISE * max(errors) and not job.is_monotone:  # the worst error is the mean's
             return NO_PLAN
         features, samples = job.encode(job.quantiles.robust(reach=6), np.float64)
         seconds = job.seconds_for_a_member(time_share)
@@ -304,6 +308,7 @@ class Bayes:
 
         def task(k: int) -> Callable[[Control], _TrainedMember]:
             net = job.new_member(self.name, k, inputs=features.width, hidden=hidden, activation="tanh", dtype=float)
+            make_monotone(net, features.directions(job.directions))
             train, held = job.member_folds[k]
             sample = train[sample_rows(len(train), MOST_RESIDUALS // job.Y.shape[1], seed=k)]
             return partial(_train_member, samples, options, net, Split(sample, held))

@@ -24,7 +24,7 @@ from bpnn.predictor.features import Curved, Features, Lookup, Numbers
 from bpnn.predictor.fitted_model import Counts, FittedModel, InputProfile, KeptRows, Origin, Profile, SizeTrial
 from bpnn.predictor.intervals import Growth, Intervals, NewGroups, Zone
 from bpnn.predictor.learner import BaseLearner
-from bpnn.predictor.link import Bend, Bounds, Link
+from bpnn.predictor.link import Bend, Bounds, Link, Readout
 from bpnn.predictor.plant import FittedPlant, Plant, PlantMember, RunScores, Spread
 from bpnn.predictor.predictor import Predictor, Tail
 from bpnn.predictor.storage import records
@@ -123,6 +123,7 @@ def _predictor(record: records.Predictor) -> Predictor:
         sharpness=record.sharpness,
         intervals=_intervals(record.intervals) if record.intervals else None,
         lazy_support=_support(record.support) if record.support else None,
+        readout=Readout(record.readout.matrix) if record.readout else None,
     )
 
 

@@ -208,11 +208,17 @@ class Link(Record):
     high: Tensor
     bends: list[Bend]
     among_data: tuple[Tensor, Tensor] | None = None
+    angles: list[Count] = []
 
     def check(self, targets: int) -> None:
         require(_are_finite((targets,), self.center, self.scale), "target scaling that does not fit")
         require(_are_floats((targets,), self.low, self.high, *self.among_data or ()), "target limits that do not fit")
         require(all(bend.target < targets and bend.curve in CURVES for bend in self.bends), "an unknown bend")
+        require(len(set(self.angles) & set(range(targets))) == len(self.angles), "an angle of no target")
+
+
+class Readout(Record):
+    matrix: Tensor
 
 
 class BaseLearner(Record):
@@ -408,12 +414,20 @@ class Predictor(Record):
     sharpness: Positive
     intervals: Intervals | None
     support: Support | None
+    readout: Readout | None = None
 
     def __post_init__(self) -> None:
         require(self.sharpness == 1 or self.targets.task != "regression", "a sharpness for numbers")
-        for part in (*self.learners, self.tail, self.intervals):
+        learned = self.learners[0].networks[0].sizes[-1] if self.readout else self.targets.width
+        mixed = self.targets.width + len(self.targets.link.angles)
+        if self.readout or self.targets.link.angles:
+            fits = self.readout and _are_finite((learned + 1, mixed), self.readout.matrix)
+            require(fits and self.targets.task == "regression", "a readout that does not fit")
+        for part in (*self.learners, self.tail):
             if part:
-                part.check(self.schema, self.targets.width)
+                part.check(self.schema, learned)
+        if self.intervals:
+            self.intervals.check(self.schema, self.targets.width)
         if self.support:
             self.support.check(self.schema)
 

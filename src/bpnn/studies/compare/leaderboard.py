@@ -328,20 +328,27 @@ class _Judge:
     def _columns(self, values: Array, target: int) -> Array:
         return values if self.targets.classes else values[:, [target]]
 
+    def _paired(self, target: int, values: Array) -> tuple[Array, Array]:
+        """The truth and these values, which for an angle then compare as numbers."""
+        truth = ideal_values(self.targets, self.test.data.y)
+        truth, values = self.targets.link.unwrapped(truth, np.broadcast_to(values, truth.shape))
+        return self._columns(truth, target), self._columns(values, target)
+
     def _scores(self, target: int, values: Array, chosen: Array | None) -> TargetScores:
         y = self.test.data.y
         if not self.targets.classes:
-            return score_numbers(y[:, target], values[:, 0], self.units)
+            truth, values = self._paired(target, values)
+            return score_numbers(truth[:, 0], values[:, 0], self.units)
         (scores,) = score(self.targets, y, values, self.units, chosen).values()
         return scores
 
     def standing(
         self, name: str, target: int, values: Array, chosen: Array | None, settings: list[Setting]
     ) -> Standing:
-        truth = self._columns(ideal_values(self.targets, self.test.data.y), target)
+        truth, theirs = self._paired(target, values)
         is_measured = ~np.isnan(truth[:, 0])
-        errors = np.square(values - truth)[is_measured].sum(axis=1)
-        ours = np.square(self.ours(target) - truth)[is_measured].sum(axis=1)
+        errors = np.square(theirs - truth)[is_measured].sum(axis=1)
+        ours = np.square(self._paired(target, self.ours(target))[1] - truth)[is_measured].sum(axis=1)
         largest = WORST_BRIER if self.targets.classes else np.inf
         return Standing(
             name=name,

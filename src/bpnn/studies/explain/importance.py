@@ -62,7 +62,8 @@ def permutation_by_output(predictor: Predictor, raw: Array, y: Array, seed: int 
     variance[variance == 0] = 1
 
     def error(values: Array) -> Array:
-        return known_mean(np.square(predictor.values(values) - truth), axis=0) / variance
+        residuals = np.subtract(*predictor.targets.link.unwrapped(truth, predictor.values(values)))
+        return known_mean(np.square(residuals), axis=0) / variance
 
     base = error(block)
     rng = np.random.default_rng(seed)

@@ -9,17 +9,19 @@ import numpy as np
 import polars as pl
 
 from bpnn.arrays import Array
+from bpnn.data.structure.curves import FEWEST_POINTS, positions_along
 from bpnn.data.tables.header import unique_names
 from bpnn.errors import BpnnError
-from bpnn.messages import Language, Message
+from bpnn.messages import Language, Message, listed
 from bpnn.names import LANGUAGES
 from bpnn.predictor.fitted_model import KeptRows
 from bpnn.predictor.intervals import USUAL_COVERAGE
 from bpnn.report.blocks import Block, Paragraph, Tabular
-from bpnn.report.charts import Axis, Chart, Mark, Marked, Series
+from bpnn.report.charts import BLACK, VERMILION, Axis, Chart, Mark, Marked, Series
 from bpnn.report.result import Result
 from bpnn.report.text import digits_for, figure, figures
-from bpnn.studies.optimum.problem import Problem, quantity
+from bpnn.studies.optimum.polish import QUITE_DIFFERENT, alternatives, polished
+from bpnn.studies.optimum.problem import Match, Problem, quantity
 from bpnn.studies.optimum.search import Search, TradeOff, trace_front
 
 FAR = 1.25  # radii. The corners of a Box-Behnken design lie at 1.22
@@ -30,6 +32,7 @@ Cell = str | float | None
 
 MARK = "*"
 
+POOR_MATCH = 0.2  # standard deviations, in root mean square
 NEAR_ENOUGH = 0.01  # standard deviations from a value to reach
 
 
@@ -126,6 +129,8 @@ class Optimum(Result, Setting):
         front: With several goals, the settings at which none can gain unless another loses. Otherwise empty.
         compromise: The place in `front` of that whose worst goal comes nearest to its best.
         quantities: What each goal is about.
+        wanted: The values to `match`, by target.
+        alternatives: Quite different settings that match them as well, within the model's own error.
     """
 
     goal: Message
@@ -135,6 +140,14 @@ class Optimum(Result, Setting):
     front: list[Setting] = field(default_factory=list)
     compromise: int | None = None
     quantities: list[Message] = field(default_factory=list)
+    wanted: dict[str, float] = field(default_factory=dict)
+    alternatives: list[Setting] = field(default_factory=list)
+
+    @property
+    def match_rmse(self) -> float | None:
+        """How far the predictions lie from the values to `match`, in root mean square."""
+        differences = [self.predicted[name] - value for name, value in self.wanted.items()]
+        return float(np.sqrt(np.mean(np.square(differences)))) if differences else None
 
     def to_dict(self, lang: str = "en") -> dict[str, object]:
         """As plain values, with the words in `en` or `zh`. Each point of the `front` says if it is the `compromise`."""
@@ -150,11 +163,13 @@ class Optimum(Result, Setting):
             "warnings": [say.show(text) for text in self.warnings],
             "notes": [say.show(text) for text in self.notes],
             "front": front,
+            "match_rmse": self.match_rmse,
+            "alternatives": [asdict(setting) for setting in self.alternatives],
         }
 
     def to_frame(self) -> pl.DataFrame:
-        """A row of inputs and predictions for each point of the front, or one for the answer."""
-        frame = as_frame(self.front or [self], with_predictions=True)
+        """A row of inputs and predictions for each point of the front, or for the answer and its alternatives."""
+        frame = as_frame(self.front or [self, *self.alternatives], with_predictions=True)
         if not self.front:
             return frame
         name = unique_names([*frame.columns, "compromise"])[-1]
@@ -165,7 +180,7 @@ class Optimum(Result, Setting):
         if self.front:
             blocks = [Paragraph(say("optimum.front_heading", goal=self.goal)), *self._front_charts(say)]
             blocks += [self._front_table(say), Paragraph(say("optimum.compromise_heading", mark=MARK))]
-        blocks.append(self._answer_table(say))
+        blocks += self._match_blocks(say) if self.wanted else [self._answer_table(say)]
         return blocks + [Paragraph(say("note.warning", text=text), "warning") for text in self.warnings]
 
     @property
@@ -182,6 +197,26 @@ class Optimum(Result, Setting):
             measured = _text(self.best_measured.get(name), digits_for(self.interval.get(name, []), LEAST_DIGITS))
             rows.append([name, text, self.interval_text(name, say), measured])
         return Tabular(rows if self.best_measured else [row[:-1] for row in rows])
+
+    def _match_blocks(self, say: Language) -> list[Block]:
+        """A few targets stand in the table. Many are drawn."""
+        names = list(self.wanted)
+        is_drawn = len(names) >= FEWEST_POINTS
+        texts = texts_of([self, *self.alternatives])
+        header = ["", say("optimum.best"), *[say("optimum.alternative")] * len(self.alternatives)]
+        rows = [[name, *(own[name] for own in texts)] for name in [*self.inputs, *([] if is_drawn else self.predicted)]]
+        blocks: list[Block] = [Tabular([header, *rows])]
+        if not is_drawn:
+            return blocks
+        positions = positions_along(names)
+        x = np.arange(1, len(names) + 1) if positions is None else positions
+        marks = [
+            Series(x, list(self.wanted.values()), say("optimum.wanted"), BLACK),
+            Series(x, [self.predicted[name] for name in names], say("chart.predicted"), VERMILION),
+        ]
+        title = say("optimum.match_title", rmse=figure(self.match_rmse, 3))
+        across = Axis(say("curves.along", first=names[0], last=names[-1]))
+        return [*blocks, Paragraph(title), Chart(title, marks, across, Axis(), name="match")]
 
     def _front_table(self, say: Language) -> Tabular:
         names = [*self.predicted, *self.inputs]
@@ -219,15 +254,24 @@ def optimize(problem: Problem, measured: KeptRows | None, *, explore: bool, seed
         raise BpnnError(Message("optimum.no_goal"))
     search = Search.of(problem, explore=explore, seed=seed)
     has_front = len(problem.goals) > 1
-    rows = trace_front(search) if has_front else search.best(lambda _, values: problem.badness(values)[:, 0])[None]
+    if has_front:
+        rows = trace_front(search)
+    else:
+        rows = polished(search, search.best(lambda _, values: problem.badness(values)[:, 0]))[None]
     badness = problem.badness(problem.predictor.values(rows))
     trade_off = TradeOff.of(badness)
     chosen = int(trade_off.regret(badness).argmin())
     settings = [Setting.at(problem, row) for row in rows]
 
     warnings = [Message("optimum.far")] if settings[chosen].far_from_data else []
+    wanted = {}
+    others = []
     for goal, least in zip(problem.goals, trade_off.best, strict=True):
-        if goal.direction == "reach" and least > NEAR_ENOUGH:
+        if isinstance(goal, Match):
+            wanted = {name: value for name, value in named_values(problem, goal.wanted).items() if not np.isnan(value)}
+            others = alternatives(search, goal, rows[0])
+            warnings += _warnings_of_match(problem, least, rows[0], others)
+        elif goal.direction == "reach" and least > NEAR_ENOUGH:
             warnings.append(Message("optimum.unsupported" if search.reach else "optimum.unreachable", aim=goal.aim))
     best_measured = _best_measured(problem, measured, trade_off) if measured else {}
     if best_measured is None:
@@ -241,7 +285,17 @@ def optimize(problem: Problem, measured: KeptRows | None, *, explore: bool, seed
         front=settings if has_front else [],
         compromise=chosen if has_front else None,
         quantities=[goal.quantity for goal in problem.goals],
+        wanted=wanted,
+        alternatives=[Setting.at(problem, row) for row in others],
     )
+
+
+def _warnings_of_match(problem: Problem, badness: float, best: Array, others: list[Array]) -> list[Message]:
+    warnings = [Message("optimum.poor_match", share=float(badness))] if badness > POOR_MATCH else []
+    if others:
+        differs = (abs(others - best) > QUITE_DIFFERENT * (problem.region.high - problem.region.low)).any(axis=0)
+        warnings.append(Message("optimum.not_unique", names=listed(np.array(problem.predictor.schema.names)[differs])))
+    return warnings
 
 
 def _best_measured(problem: Problem, measured: KeptRows, trade_off: TradeOff) -> dict[str, Cell] | None:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from typing import Literal, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from bpnn.arrays import Array
 from bpnn.data.dataset import REGRESSION, Label
 from bpnn.data.frame import label
+from bpnn.data.structure.curves import FEWEST_POINTS, positions_along
 from bpnn.errors import BpnnError
 from bpnn.messages import Message, listed
 from bpnn.names import loosely, unknown
@@ -36,6 +38,10 @@ class Goal:
     def quantity(self) -> Message:
         return quantity(self.targets, self.index)
 
+    @property
+    def indices(self) -> list[int]:
+        return [self.index]
+
     def describe(self) -> Message:
         return Message(f"optimum.{self.direction}", quantity=self.quantity, aim=self.aim)
 
@@ -47,8 +53,52 @@ class Goal:
         reached = values[:, self.index]
         if self.direction == "reach":
             aims = standardised(self.targets, np.full((1, values.shape[1]), float(self.aim)))
-            return abs(reached - aims[0, self.index])
+            return abs(self.targets.link.nearest(values, aims) - aims)[:, self.index]
         return reached if self.direction == "minimize" else -reached
+
+
+@dataclass(frozen=True, kw_only=True)
+class Match(Goal):
+    """Many values to reach, as one goal. Its `index` is that of the first."""
+
+    wanted: Array  # for each target, and NaN for one that does not count
+    weights: Array  # likewise, of each squared difference
+
+    @classmethod
+    def of(cls, targets: Targets, values: Mapping[str, object]) -> Self:
+        """The points of a curve count alike. Other targets count by their spreads, since their units differ."""
+        if targets.task != REGRESSION or not values:
+            raise BpnnError(Message("optimum.nothing_to_match", names=listed(targets.names)))
+        wanted = np.full(len(targets.names), np.nan)
+        for name, value in values.items():
+            if not (isinstance(value, Real) and np.isfinite(float(value))):
+                raise BpnnError(Message("optimum.impossible_value", name=name, value=str(value)))
+            wanted[_find(targets, name)] = value
+        steps = targets.link.typical_step
+        is_one_unit = len(steps) >= FEWEST_POINTS and positions_along(targets.names) is not None
+        squares = np.mean(steps**2) if is_one_unit else steps**2
+        is_wanted = ~np.isnan(wanted)
+        return cls(
+            "reach", targets, int(is_wanted.argmax()), wanted=wanted, weights=is_wanted / squares / is_wanted.sum()
+        )
+
+    @property
+    def indices(self) -> list[int]:
+        return np.flatnonzero(self.weights).tolist()
+
+    def describe(self) -> Message:
+        return Message("optimum.match", count=len(self.indices))
+
+    def differences(self, values: Array) -> Array:
+        link = self.targets.link
+        wanted, values = link.unwrapped(np.broadcast_to(self.wanted, values.shape), values)
+        return np.where(self.weights > 0, values - wanted, 0)
+
+    def badness(self, values: Array) -> Array:
+        return self.size_of(self.differences(values))
+
+    def size_of(self, differences: Array) -> Array:
+        return np.sqrt(np.einsum("rt,t->r", np.square(differences), self.weights))
 
 
 def read_goals(targets: Targets, maximize: Wanted, minimize: Wanted, reach: Mapping[str, float] | None) -> list[Goal]:
@@ -106,9 +156,14 @@ class Problem:
         fixed: Mapping[str, object] | None,
         require: str | Sequence[str] | None,
         continuous: str | Sequence[str] | None,
+        match: Mapping[str, object] | None = None,
     ) -> Self:
         """From the arguments of `Model.optimize`."""
         goals = read_goals(predictor.targets, maximize, minimize, reach)
+        if match is not None:
+            if goals:
+                raise BpnnError(Message("optimum.match_alone"))
+            goals = [Match.of(predictor.targets, match)]
         if len(goals) > MOST_GOALS:
             raise BpnnError(Message("optimum.too_many_goals", count=len(goals), most=MOST_GOALS))
         region = Region.of(predictor, bounds or {}, fixed or {}, _texts(continuous))
@@ -164,7 +219,7 @@ class Problem:
 
     def measured_for_goals(self, measured: KeptRows) -> KeptRows:
         """The rows on which every target was measured that a goal is about."""
-        goals = [goal.index for goal in self.goals]
+        goals = [index for goal in self.goals for index in goal.indices]
         rows = ~np.isnan(self.true_values(measured)[:, goals]).any(axis=1)
         return KeptRows(measured.raw[rows], measured.y[rows])
 
@@ -174,7 +229,7 @@ class Problem:
         for one in self.region.sums:
             excess += abs(one.shortfall(rows)) / (abs(one.weights) @ self._input_sizes)
         for requirement in self.requirements:
-            size = abs(requirement.of_inputs) @ self._input_sizes + abs(requirement.of_values) @ self._value_sizes
+            size = abs(requirement.of_inputs) @ self._input_sizes + abs(requirement.of_values) @ self.value_sizes
             excess += requirement.excess(rows, values) / size
         return excess
 
@@ -204,7 +259,7 @@ class Problem:
         return np.where(spans > 0, spans, 1)
 
     @cached_property
-    def _value_sizes(self) -> Array:
+    def value_sizes(self) -> Array:
         targets = self.predictor.targets
         return targets.link.typical_step if targets.task == REGRESSION else np.ones(len(targets.value_names))
 

@@ -1,0 +1,167 @@
+"""Targets that are learned through others: an angle through its cosine and sine, and a curve through its components."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol, Self
+
+import numpy as np
+
+from bpnn.arrays import Array
+from bpnn.data.dataset import REGRESSION, Dataset, Limits
+from bpnn.data.splits import sample_rows
+from bpnn.data.structure.curves import is_curve
+from bpnn.engine.control import Control
+from bpnn.errors import BpnnError
+from bpnn.fitting.calibration import Fit, HeldOut, calibrated
+from bpnn.fitting.rows import STRAIGHT, learn_targets
+from bpnn.fitting.settings import Settings
+from bpnn.messages import Message
+from bpnn.names import find_columns
+from bpnn.predictor.link import ANGLE, TURN, Bounds, Link, Readout
+from bpnn.predictor.predictor import Predictor
+from bpnn.threads import one_blas_thread
+
+LOST_VARIANCE = 1e-6  # that a curve's components may leave out, if it has no noise
+NOISE_LIKENESS = 0.1  # the correlation of neighbouring points, up to which what is left out is noise
+COMPONENT_ROWS = 2000
+
+
+class Circle(NamedTuple):
+    middle: float
+    period: float
+
+    @classmethod
+    def of(cls, y: Array) -> Self:
+        """In radians if no value is too large for those. It starts at 0, unless some value is negative."""
+        period = TURN if np.nanmax(abs(y)) <= 1.01 * TURN else 360.0
+        return cls(0.0 if np.nanmin(y) < 0 else period / 2, period)
+
+    def radians(self, y: Array) -> Array:
+        return (y - self.middle) * TURN / self.period
+
+
+class StandIn(Protocol):
+    """What is fitted in the targets' place, and the way back."""
+
+    data: Dataset
+    settings: Settings
+
+    def way_back(self, learned: Link) -> tuple[Readout, Link]: ...
+
+    def truth(self, held: HeldOut, readout: Readout) -> Array:
+        """The targets of those rows, encoded."""
+
+
+@dataclass
+class Angles:
+    data: Dataset
+    settings: Settings
+    circles: dict[int, Circle]  # by target
+
+    @classmethod
+    def of(cls, data: Dataset, settings: Settings, names: list[str]) -> Self:
+        """A cosine takes its angle's place, and the sines come last."""
+        if settings.is_monotone:
+            raise BpnnError(Message("monotone.no_angle"))
+        circles = {k: Circle.of(data.y[:, k]) for k, name in enumerate(data.names) if name in names}
+        radians = np.column_stack([circle.radians(data.y[:, k]) for k, circle in circles.items()])
+        y = np.hstack([data.y, np.sin(radians)])
+        y[:, list(circles)] = np.cos(radians)
+        sines = [f"sin({data.names[k]})" for k in circles]
+        limits = [
+            Limits() if k in circles else own for k, own in enumerate(data.limits or [Limits()] * len(data.names))
+        ]
+        links = {**_links_by_name(data, settings), **dict.fromkeys([*names, *sines], STRAIGHT)}
+        stand_in = replace(data, y=y, names=data.names + sines, limits=limits + [Limits()] * len(sines))
+        return cls(stand_in, replace(settings, link=links), circles)
+
+    def way_back(self, learned: Link) -> tuple[Readout, Link]:
+        angles, width = list(self.circles), len(learned.center)
+        count = width - len(angles)
+        is_circular = np.isin(np.arange(width), angles) | (np.arange(width) >= count)
+        matrix = np.vstack([np.diag(np.where(is_circular, learned.scale, 1)), is_circular * learned.center])
+        center, scale, low, high = (
+            part[:count].copy() for part in (learned.center, learned.scale, learned.low, learned.high)
+        )
+        center[angles] = [circle.middle for circle in self.circles.values()]
+        scale[angles] = [circle.period / TURN for circle in self.circles.values()]
+        among_data = learned.among_data and Bounds(*(ends[:count] for ends in learned.among_data))
+        return Readout(matrix), Link(center, scale, low, high, learned.bends, among_data, angles)
+
+    def truth(self, held: HeldOut, readout: Readout) -> Array:
+        angles = list(self.circles)
+        Y = readout(np.nan_to_num(held.Y), angles)
+        return np.where(np.isnan(held.Y[:, : Y.shape[1]]), np.nan, Y)
+
+
+def _links_by_name(data: Dataset, settings: Settings) -> Mapping[str, str]:
+    if isinstance(settings.link, str):
+        return dict.fromkeys(data.names, settings.link)
+    return {find_columns([name], data.names)[0]: link for name, link in (settings.link or {}).items()}
+
+
+@dataclass
+class Components:
+    data: Dataset
+    settings: Settings
+    axes: Array  # (components, targets)
+    link: Link
+    Y: Array  # the curves, encoded
+
+    @classmethod
+    def of(cls, data: Dataset, settings: Settings) -> Self | None:
+        """Those that stand above the noise (Gavish and Donoho 2014). None if they leave out more than noise."""
+        link = learn_targets(data, settings).link
+        Y = link.encode(data.y)
+        sample = Y[sample_rows(len(Y), COMPONENT_ROWS)]
+        with one_blas_thread():
+            _, sizes, axes = np.linalg.svd(sample, full_matrices=False)
+            ratio = min(sample.shape) / max(sample.shape)
+            is_above_noise = sizes > np.polyval([0.56, -0.95, 1.82, 1.43], ratio) * np.median(sizes)
+            from_here_on = np.cumsum(sizes[::-1] ** 2)[::-1]
+            count = max(1, int(np.sum(is_above_noise & (from_here_on > LOST_VARIANCE * from_here_on[0]))))
+            scores = Y @ axes[:count].T
+            left_out = sample - sample @ axes[:count].T @ axes[:count]
+        # Noise is unlike its neighbours. What is smooth along the curve is signal.
+        is_negligible = np.mean(left_out**2) <= 2 * LOST_VARIANCE
+        if not is_negligible and np.sum(left_out[:, 1:] * left_out[:, :-1]) > NOISE_LIKENESS * np.sum(left_out**2):
+            return None
+        names = [f"component {number}" for number in range(1, count + 1)]
+        stand_in = replace(data, y=scores, names=names, limits=[], has_one_unit=True)
+        return cls(stand_in, replace(settings, link=STRAIGHT), axes[:count], link, Y)
+
+    def way_back(self, learned: Link) -> tuple[Readout, Link]:
+        return Readout(
+            np.vstack([learned.scale[:, None] * self.axes, np.einsum("c,ct->t", learned.center, self.axes)])
+        ), self.link
+
+    def truth(self, held: HeldOut, readout: Readout) -> Array:
+        return self.Y[held.rows]
+
+
+def stand_in_for(data: Dataset, settings: Settings) -> StandIn | None:
+    if data.task != REGRESSION:
+        return None
+    if angles := [name for name, link in _links_by_name(data, settings).items() if link == ANGLE]:
+        return Angles.of(data, settings, angles)
+    # Components mix the targets, which no direction or small formula would survive.
+    is_free = not (settings.wants_one_network or settings.compact or settings.is_monotone)
+    return Components.of(data, settings) if is_free and is_curve(data.y) and not np.isnan(data.y).any() else None
+
+
+def for_real_targets(fit: Fit, stand_in: StandIn, data: Dataset, control: Control) -> Fit:
+    """The fit to the stand-ins, with its readout. It is calibrated anew, on the targets themselves."""
+
+    def read_out(predictor: Predictor) -> Predictor:
+        readout, link = stand_in.way_back(predictor.targets.link)
+        return replace(
+            predictor, targets=replace(predictor.targets, names=data.names, link=link), readout=readout, intervals=None
+        )
+
+    predictor, held = read_out(fit.predictor), fit.held_out
+    if held and predictor.readout:
+        link = predictor.targets.link
+        Y = stand_in.truth(held, predictor.readout)
+        held = replace(held, Y=Y, outputs=link.nearest(predictor.readout(held.outputs, link.angles), Y))
+        predictor = calibrated(predictor, held, stand_in.settings.random_state, control)
+    return replace(fit, predictor=predictor, held_out=held, teacher=fit.teacher and read_out(fit.teacher))
