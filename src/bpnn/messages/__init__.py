@@ -39,8 +39,10 @@ def listed(items: Iterable[object], most: int = 6) -> Message:
 
 @cache
 def _read_templates(code: str) -> dict[str, str]:
-    sections = tomllib.loads(Path(__file__).with_name(f"{code}.toml").read_text("utf-8"))
-    return {f"{section}.{name}": text for section, entries in sections.items() for name, text in entries.items()}
+    """From `en.toml`, say, and from the playground's `en.lessons.toml` and `en.table.toml`."""
+    files = [tomllib.loads(path.read_text("utf-8")) for path in sorted(Path(__file__).parent.glob(f"{code}.*toml"))]
+    sections = [section for file in files for section in file.items()]
+    return {f"{section}.{name}": text for section, entries in sections for name, text in entries.items()}
 
 
 @dataclass(frozen=True)
