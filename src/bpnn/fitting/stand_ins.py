@@ -22,8 +22,11 @@ from bpnn.predictor.predictor import Predictor
 from bpnn.threads import one_blas_thread
 
 LOST_VARIANCE = 1e-6  # that a curve's components may leave out, if it has no noise
-NOISE_LIKENESS = 0.1  # the correlation of neighbouring points, up to which what is left out is noise
 COMPONENT_ROWS = 2000
+# On drawn frequency responses, no margin added up to 47% to the error. With fewer points a component, signal passed
+# for noise, and no time was saved.
+MARGIN = 2
+POINTS_A_COMPONENT = 3
 
 
 class Circle(NamedTuple):
@@ -110,25 +113,18 @@ class Components:
 
     @classmethod
     def of(cls, data: Dataset, settings: Settings) -> Self | None:
-        """Those that stand above the noise (Gavish and Donoho 2014). None if they leave out more than noise."""
+        """None if the points are too few for them."""
         link = learn_targets(data, settings).link
         Y = link.encode(data.y)
-        sample = Y[sample_rows(len(Y), COMPONENT_ROWS)]
         with one_blas_thread():
-            _, sizes, axes = np.linalg.svd(sample, full_matrices=False)
-            ratio = min(sample.shape) / max(sample.shape)
-            is_above_noise = sizes > np.polyval([0.56, -0.95, 1.82, 1.43], ratio) * np.median(sizes)
-            from_here_on = np.cumsum(sizes[::-1] ** 2)[::-1]
-            count = max(1, int(np.sum(is_above_noise & (from_here_on > LOST_VARIANCE * from_here_on[0]))))
-            scores = Y @ axes[:count].T
-            left_out = sample - sample @ axes[:count].T @ axes[:count]
-        # Noise is unlike its neighbours. What is smooth along the curve is signal.
-        is_negligible = np.mean(left_out**2) <= 2 * LOST_VARIANCE
-        if not is_negligible and np.sum(left_out[:, 1:] * left_out[:, :-1]) > NOISE_LIKENESS * np.sum(left_out**2):
+            axes = _main_axes(Y[sample_rows(len(Y), COMPONENT_ROWS)])
+            scores = Y @ axes.T
+        count = len(axes)
+        if POINTS_A_COMPONENT * count > Y.shape[1]:
             return None
         names = [f"component {number}" for number in range(1, count + 1)]
         stand_in = replace(data, y=scores, names=names, limits=[], has_one_unit=True)
-        return cls(stand_in, replace(settings, link=STRAIGHT), axes[:count], link, Y)
+        return cls(stand_in, replace(settings, link=STRAIGHT), axes, link, Y)
 
     def way_back(self, learned: Link) -> tuple[Readout, Link]:
         return Readout(
@@ -137,6 +133,16 @@ class Components:
 
     def truth(self, held: HeldOut, readout: Readout) -> Array:
         return self.Y[held.rows]
+
+
+def _main_axes(Y: Array) -> Array:
+    """The principal axes, well past where the rest is negligible or is noise, which is unlike its neighbours."""
+    _, sizes, axes = np.linalg.svd(Y, full_matrices=False)
+    # Of the rest, from each axis on: its sum of squares, and the sum of its neighbouring points' products.
+    variation = np.cumsum((sizes**2)[::-1])[::-1]
+    likeness = np.cumsum((sizes**2 * np.sum(axes[:, 1:] * axes[:, :-1], axis=1))[::-1])[::-1]
+    is_spare = (likeness <= 0) | (variation <= LOST_VARIANCE * variation[0])
+    return axes[: MARGIN * max(1, is_spare.argmax())] if is_spare.any() else axes
 
 
 def stand_in_for(data: Dataset, settings: Settings) -> StandIn | None:
