@@ -50,9 +50,8 @@ def derivatives(rng):
     for inputs in (5, 50, 200):
         X = rng.uniform(size=(20_000, inputs))
         model = bpnn.BPRegressor(random_state=0).fit(X[:2000], TRUTHS["steps"](*X[:2000, :5].T)).model_
-        print(
-            f"{inputs} inputs: a gradient takes {seconds(model.gradient, X) / seconds(model.predict, X):.1f} predictions"
-        )
+        cost = seconds(model.gradient, X) / seconds(model.predict, X)
+        print(f"{inputs} inputs: a gradient takes {cost:.1f} predictions")
 
 
 def curves(rng):

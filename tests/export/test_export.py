@@ -97,6 +97,7 @@ def test_an_export_gives_the_predictions(to, name, place):
 @pytest.mark.parametrize("module", [to_c, to_latex, to_matlab, to_python, xlsx_formulas])
 def test_a_format_knows_every_function(module):
     expected = {*KERNELS, *steps.FUNCTIONS} - {"identity", "softmax"}  # one is no step, and one no formula in C
+    expected -= {"radbas", "satlin"}  # they are lowered to other steps, which test_known_shapes.py runs
     assert expected <= module.FUNCTIONS.keys()
 
 

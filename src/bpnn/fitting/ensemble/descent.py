@@ -145,14 +145,14 @@ class DescentRecipe:
     pilot_runs: int = 0  # short runs, after each of which the features are scaled by the weights that they grew
     pilot_share: float = 0.2  # of the epochs, for each
     fewest_rows: int = 0
-    may_grow: bool = True  # whether it can earn a larger run
+    is_first_answer: bool = False  # then it runs even with no time left, and is never enlarged
     screened: bool = False  # each member sees only the columns that stand out in its own training rows
 
     def suits(self, job: Job) -> bool:
         return not job.is_designed and len(job) >= self.fewest_rows
 
     def plan(self, job: Job, rivals: list[Candidate], time_share: float) -> Plan:
-        if _descent_is_outclassed(job, rivals):
+        if _descent_is_outclassed(job, rivals) or not (self.is_first_answer or job.has_time()):
             return NO_PLAN
         features, samples = job.encode(self._view(job), np.float32)
         order = Tabulated(features).order
@@ -182,7 +182,7 @@ class DescentRecipe:
         networks = [run.scaling.widened(run.networks[stage], order) for run in runs]
         learner = BaseLearner(self.name, features, networks, history=history)
         is_improving = np.interp(marks[-1] / 2, marks, curve) > IMPROVING * curve[-1]
-        enlarged = self._enlarged() if is_improving and self.may_grow else None
+        enlarged = self._enlarged() if is_improving and not self.is_first_answer else None
         return [Candidate(learner, outputs[stage], by_descent=True, enlarged=enlarged)]
 
     def _enlarged(self) -> Self:

@@ -60,7 +60,7 @@ SHALLOW = DescentRecipe(
     rate=0.02,
     decay=0.3,
     dropout=0.3,
-    may_grow=False,
+    is_first_answer=True,
 )
 
 # Three layers on the inputs as they are, for smooth interactions.

@@ -314,6 +314,8 @@ def _partial_correlations(target: Array, columns: list[Array], X: Array) -> Arra
 def _learn(X: Array, y: Array, hidden: int, seed: int) -> Network:
     inputs = X.shape[1]
     net = Network((inputs, hidden, 1) if hidden else (inputs, 1), random_state=seed)
+    if not hidden:  # a line has no symmetry to break, and a few steps do not forget a random start
+        net.weights[:] = 0
     options = Options(solver="br", max_iter=HIDDEN_EPOCHS if hidden else LINEAR_EPOCHS, n_jobs=1)
     train_samples(net, Samples.checked(net, X, y), validation=None, options=options, control=Control())
     return net
