@@ -89,9 +89,9 @@ def _check_options(request: Request) -> None:
     if idle:
         raise BpnnError(Message("dynamic.idle_options", options=[flag(name) for name in idle]))
     hidden = request.settings.hidden
-    if hidden is not None and (
-        isinstance(hidden, range) or np.size(hidden) > 1 or not 0 <= np.sum(hidden) <= MOST_SIGNALS
-    ):
+    if hidden is None:
+        return
+    if isinstance(hidden, range) or np.size(hidden) > 1 or not 0 <= np.sum(hidden) <= MOST_SIGNALS:
         raise BpnnError(Message("dynamic.bad_hidden", most=MOST_SIGNALS))
 
 
@@ -129,12 +129,10 @@ def _fit(
     log = signals.standardised(center, scale).parts(spans)
     with one_blas_thread():
         sets = tap_sets(log, listed_lags(request.input_lags, first=0), listed_lags(request.feedback_lags, first=1))
-    if not (
-        sets := [
-            taps for taps in sets if len(taps) <= min(MOST_TAPS, rows // 2) and taps[:, 2].max() < log.lengths.max()
-        ]
-    ):
-        raise BpnnError(Message("dynamic.too_many_lags", rows=rows, most=min(MOST_TAPS, rows // 2)))
+    most = min(MOST_TAPS, rows // 2)
+    sets = [taps for taps in sets if len(taps) <= most and taps[:, 2].max() < log.lengths.max()]
+    if not sets:
+        raise BpnnError(Message("dynamic.too_many_lags", rows=rows, most=most))
     found = search(log, sets, request.settings.sharing_time(1 + request.refit), control)
     schema = Schema.learn(Frame(signals.U[:rows], inputs))
     return Plant(schema, targets, clock, center, scale, found.limits, found.members, found.linear, found.spread)

@@ -22,7 +22,7 @@ from bpnn.messages import Message, listed
 from bpnn.model_report.description import describe_model
 from bpnn.names import LANGUAGES, loosely
 from bpnn.predictor.estimator_protocol import PassesForEstimator
-from bpnn.predictor.fitted_model import FittedModel, KeptRows, Origin, ReadsNewRows
+from bpnn.predictor.fitted_model import DIRECTION_OPTIONS, FittedModel, KeptRows, Origin, ReadsNewRows
 from bpnn.predictor.intervals import USUAL_COVERAGE
 from bpnn.predictor.raw_weights import only_network, raw_network, set_raw_weights
 from bpnn.predictor.testing import PartName, scores_to_dict
@@ -127,8 +127,9 @@ class Model(ReadsNewRows, PassesForEstimator):
         if learner.history:  # its curves stay, for training to go on from
             learner.history = replace(learner.history, effective_parameters=None, restart_losses=[], search=None)
         by_hand = Message("note.weights_set")
-        notes = [note for note in self.origin.notes if note != by_hand]
-        self.origin = replace(self.origin, notes=[*notes, by_hand], size_search=[], command=None)
+        notes = [note for note in self.origin.notes if note != by_hand and not note.key.startswith("monotone.")]
+        settings = {name: value for name, value in self.origin.settings.items() if name not in DIRECTION_OPTIONS}
+        self.origin = replace(self.origin, notes=[*notes, by_hand], settings=settings, size_search=[], command=None)
 
     def predict(self, X: "TableSource") -> Array:
         """Each row's class or number: (rows,) for one target, and (rows, targets) for several."""
@@ -366,11 +367,8 @@ class Model(ReadsNewRows, PassesForEstimator):
         """Of a table, the inputs and the empty cells are passed over."""
         from bpnn.data.tables.reading import as_table
 
-        if (
-            hasattr(source, "keys")
-            and not hasattr(source, "columns")
-            and all(np.ndim(cell) == 0 for cell in dict(source).values())
-        ):
+        is_dict = hasattr(source, "keys") and not hasattr(source, "columns")
+        if is_dict and all(np.ndim(cell) == 0 for cell in dict(source).values()):
             return dict(source)
         reading = self.reading or Reading.of_schema(self.predictor.schema, self.targets)
         frame = as_table(source, reading.hints(Hints(), self.targets, [])).frame

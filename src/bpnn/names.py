@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from bpnn.errors import BpnnError
 from bpnn.messages import ENGLISH, Language, Message, listed
@@ -96,6 +96,13 @@ def find_columns(wanted: Iterable[str | int], names: Sequence[str]) -> list[str]
     """Columns given by name, or by position from 1 as in `3`, `-1` and `29:31`."""
     found = [name for item in wanted for name in _matches(str(item), names)]
     return list(dict.fromkeys(found))
+
+
+def by_column(choice: object, names: Sequence[str]) -> dict[str, Any]:
+    """From one choice for all the columns, or a dict of some."""
+    if isinstance(choice, Mapping):
+        return {find_columns([name], names)[0]: value for name, value in choice.items()}
+    return {} if choice is None else dict.fromkeys(names, choice)
 
 
 def _matches(item: str, names: Sequence[str]) -> list[str]:

@@ -12,6 +12,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 import bpnn
 from bpnn.engine.kernels.activations import NEVER_FALLING
 from bpnn.engine.monotone import make_monotone
+from bpnn.model_report.summary import ModelSummary
 
 DIRECTIONS = {"increasing": "a", "decreasing": ["b"]}
 KINDS = {
@@ -103,3 +104,10 @@ def test_only_a_contradicted_direction_is_told():
 def test_what_cannot_hold_is_refused(options, cause):
     with pytest.raises(bpnn.BpnnError, match=cause):
         bpnn.fit(draw(60, 0), "y", **options)
+
+
+def test_weights_that_are_set_by_hand_make_no_promise():
+    model = bpnn.model.model_from_bytes(fitted("lm").to_bytes(), "model")
+    assert "never falls" in ModelSummary(model).to_text()
+    model.set_weights([-coefs for coefs in model.coefs])
+    assert "never falls" not in ModelSummary(model).to_text()

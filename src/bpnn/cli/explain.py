@@ -57,10 +57,9 @@ def command(
         raise BpnnError(Message("explain.not_for_importance", options=idle))
     if surface and (idle := typed(importance=importance or None, row=row, background=background, seed=seed or None)):
         raise BpnnError(Message("surface.not_with", options=idle))
-    if gradient and (
-        idle := typed(importance=importance or None, surface=surface, background=background, seed=seed or None)
-    ):
-        raise BpnnError(Message("gradient.not_with", options=idle))
+    others = typed(importance=importance or None, surface=surface, background=background, seed=seed or None)
+    if gradient and others:
+        raise BpnnError(Message("gradient.not_with", options=others))
     if file is None and not (importance or surface):
         raise BpnnError(Message("explain.needs_file"))
     if file is None and (idle := typed(**reading)):

@@ -194,6 +194,8 @@ def _convert(column: Any) -> _Converted:
     import polars as pl
 
     series = column.alias("") if isinstance(column, pl.Series) else _to_polars(column)
+    if series.dtype == pl.String and not isinstance(column, pl.Series):
+        return _coded(series.to_list())
     if series.dtype in (pl.Date, pl.Datetime):
         zone = getattr(series.dtype, "time_zone", None)
         local = series.dt.replace_time_zone(None) if zone else series
@@ -212,6 +214,13 @@ def _convert(column: Any) -> _Converted:
     if series.dtype == pl.Duration:
         series = series.to_physical()
     return _Converted(series.cast(pl.Float64).to_numpy())
+
+
+def _coded(labels: list[str | None]) -> _Converted:
+    """Without polars' threads, so that a forked server can answer rows that hold labels."""
+    levels = sorted(text for text in set(labels) if text is not None)
+    codes: dict[str | None, float] = {None: np.nan} | {level: code for code, level in enumerate(levels)}
+    return _Converted(np.fromiter(map(codes.__getitem__, labels), float, len(labels)), levels=levels)
 
 
 def _to_polars(column: Any) -> "pl.Series":

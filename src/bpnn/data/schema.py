@@ -338,6 +338,24 @@ class Reading:
             for style in self.styles.values()
         )
 
+    def would_change(self, frame: Frame, schema: Schema) -> bool:
+        """Whether any input of this frame is other than a plain number, a date, or a label as the schema spells it."""
+        for column in schema.columns:
+            if column.name not in (frame.names or []):
+                return True
+            index, style = (frame.names or []).index(column.name), self.styles[column.name]
+            if index in frame.levels:
+                is_plain = style.kind == "category" and set(frame.levels[index]) <= set(column.levels)
+            elif index in frame.dates:
+                is_plain = style.kind == "date"
+            else:
+                values = frame.column(index)
+                is_blanked = np.isinf(values) | (values[:, None] == style.missing).any(axis=1)
+                is_plain = bool(np.isnan(values).all()) or (style.kind == "number" and not is_blanked.any())
+            if not is_plain:
+                return True
+        return False
+
     def hints(self, given: Hints, inputs: list[str], targets: list[str], *, with_targets: bool = False) -> Hints:
         """How to read the inputs of new rows, and their targets if asked. What the user has `given` comes first."""
         wanted = {*inputs, *targets} if with_targets else set(inputs)

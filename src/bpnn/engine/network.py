@@ -82,8 +82,8 @@ class Network:
     Args:
         sizes: The number of inputs, of each hidden layer's units, and of outputs, as in `(2, 3, 1)`.
         activation: Of the hidden layers: one name, or one for each, which that of the output layer may follow.
-            The names are `identity`, `logistic`, `tanh`,
-            `relu`, `leaky_relu`, `silu`, `exp`, `square`, `radbas` and `satlin`.
+            The names are `identity`, `logistic`, `tanh`, `relu`, `leaky_relu`, `silu`, `exp`, `square`, `radbas`
+            and `satlin`.
         output_activation: Of the output layer: any of those, or `softmax`.
         steepness: The β of f(β · net), for each layer. One number applies to each layer that is not `identity`.
         init: How the weights start: one name, or one for each layer. The names are `glorot`, `he`,

@@ -21,7 +21,7 @@ from bpnn.options import (
 
 TRAINING = Section("One network's training")
 STOPPING = Section("When one network stops")
-MINI_BATCHES = Section("The mini-batch solvers gd, momentum, sgd and adam")
+MINI_BATCHES = Section("The mini-batch solvers gd, momentum, sgd, adam and muon")
 SINGLE_SOLVERS = Section("Single solvers and losses")
 SEARCH = Section("The search that init ga or pso begins with")
 

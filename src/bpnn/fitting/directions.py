@@ -14,7 +14,7 @@ from bpnn.errors import BpnnError
 from bpnn.fitting.scores import ideal_values
 from bpnn.fitting.settings import Settings
 from bpnn.messages import Message, listed
-from bpnn.names import find_columns, loosely
+from bpnn.names import by_column, loosely
 from bpnn.predictor.predictor import Predictor
 from bpnn.predictor.targets import Targets
 
@@ -52,7 +52,7 @@ def _named(choice: object, schema: Schema) -> set[int]:
 def _scikit_signs(settings: Settings, schema: Schema) -> Array:
     given = settings.monotonic_cst
     if isinstance(given, Mapping):
-        by_name = {find_columns([name], schema.names)[0]: sign for name, sign in given.items()}
+        by_name = by_column(given, schema.names)
         given = [by_name.get(name, 0) for name in schema.names]
     signs = np.zeros(len(schema.names)) if given is None else np.asarray(given)
     if signs.shape != (len(schema.names),) or not np.isin(signs, (-1, 0, 1)).all():

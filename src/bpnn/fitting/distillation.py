@@ -76,7 +76,7 @@ EPOCHS_FOR_DESIGN = 150
 
 SUCCESSOR_LAYERS = (64, 64)
 SUCCESSOR_DECAY = 0.1  # with less, it strays on rows unlike those it was shown, as most are when inputs are many
-STAND_IN_ROWS = 2000
+DRAWN_ROWS = 2000
 
 
 def rows_between(schema: Schema, raw: Array, count: int, rng: np.random.Generator) -> Array:
@@ -371,7 +371,7 @@ def _old_rows(ensemble: FittedModel, seed: int) -> Array:
         return ensemble.landmarks.raw
     support = ensemble.predictor.support
     assert support is not None
-    return support.draw(ensemble.predictor.schema, STAND_IN_ROWS, seed)
+    return support.draw(ensemble.predictor.schema, DRAWN_ROWS, seed)
 
 
 def _straightened(transfer: TransferSet) -> TransferSet:

@@ -16,7 +16,7 @@ from bpnn.engine.kernels.losses import LOSSES
 from bpnn.errors import BpnnError
 from bpnn.fitting.settings import Settings
 from bpnn.messages import Message
-from bpnn.names import find_columns, unknown
+from bpnn.names import by_column, unknown
 from bpnn.predictor.link import ANGLE, CURVES, Bend, Bounds, Link
 from bpnn.predictor.targets import Targets
 
@@ -110,10 +110,9 @@ def _link(data: Dataset, settings: Settings, output: str) -> Link:
 
 
 def _bends(data: Dataset, choice: str | Mapping[str, str] | None, limits: list[Limits]) -> list[Bend]:
-    by_name = dict.fromkeys(data.names, choice) if isinstance(choice, str) else choice or {}
     bends = []
-    for name, curve in by_name.items():
-        index = data.names.index(find_columns([name], data.names)[0])
+    for name, curve in by_column(choice, data.names).items():
+        index = data.names.index(name)
         if curve == STRAIGHT:
             continue
         if curve == ANGLE:

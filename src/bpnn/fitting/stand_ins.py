@@ -1,6 +1,5 @@
 """Targets that are learned through others: an angle through its cosine and sine, and a curve through its components."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol, Self
 
@@ -16,7 +15,7 @@ from bpnn.fitting.calibration import Fit, HeldOut, calibrated
 from bpnn.fitting.rows import STRAIGHT, learn_targets
 from bpnn.fitting.settings import Settings
 from bpnn.messages import Message
-from bpnn.names import find_columns
+from bpnn.names import by_column
 from bpnn.predictor.link import ANGLE, TURN, Bounds, Link, Readout
 from bpnn.predictor.predictor import Predictor
 from bpnn.threads import one_blas_thread
@@ -71,10 +70,9 @@ class Angles:
         y = np.hstack([data.y, np.sin(radians)])
         y[:, list(circles)] = np.cos(radians)
         sines = [f"sin({data.names[k]})" for k in circles]
-        limits = [
-            Limits() if k in circles else own for k, own in enumerate(data.limits or [Limits()] * len(data.names))
-        ]
-        links = {**_links_by_name(data, settings), **dict.fromkeys([*names, *sines], STRAIGHT)}
+        own_limits = data.limits or [Limits()] * len(data.names)
+        limits = [Limits() if k in circles else own for k, own in enumerate(own_limits)]
+        links = {**by_column(settings.link, data.names), **dict.fromkeys([*names, *sines], STRAIGHT)}
         stand_in = replace(data, y=y, names=data.names + sines, limits=limits + [Limits()] * len(sines))
         return cls(stand_in, replace(settings, link=links), circles)
 
@@ -83,9 +81,7 @@ class Angles:
         count = width - len(angles)
         is_circular = np.isin(np.arange(width), angles) | (np.arange(width) >= count)
         matrix = np.vstack([np.diag(np.where(is_circular, learned.scale, 1)), is_circular * learned.center])
-        center, scale, low, high = (
-            part[:count].copy() for part in (learned.center, learned.scale, learned.low, learned.high)
-        )
+        center, scale, low, high = np.array([learned.center, learned.scale, learned.low, learned.high])[:, :count]
         center[angles] = [circle.middle for circle in self.circles.values()]
         scale[angles] = [circle.period / TURN for circle in self.circles.values()]
         among_data = learned.among_data and Bounds(*(ends[:count] for ends in learned.among_data))
@@ -95,12 +91,6 @@ class Angles:
         angles = list(self.circles)
         Y = readout(np.nan_to_num(held.Y), angles)
         return np.where(np.isnan(held.Y[:, : Y.shape[1]]), np.nan, Y)
-
-
-def _links_by_name(data: Dataset, settings: Settings) -> Mapping[str, str]:
-    if isinstance(settings.link, str):
-        return dict.fromkeys(data.names, settings.link)
-    return {find_columns([name], data.names)[0]: link for name, link in (settings.link or {}).items()}
 
 
 @dataclass
@@ -127,9 +117,8 @@ class Components:
         return cls(stand_in, replace(settings, link=STRAIGHT), axes, link, Y)
 
     def way_back(self, learned: Link) -> tuple[Readout, Link]:
-        return Readout(
-            np.vstack([learned.scale[:, None] * self.axes, np.einsum("c,ct->t", learned.center, self.axes)])
-        ), self.link
+        biases = np.einsum("c,ct->t", learned.center, self.axes)
+        return Readout(np.vstack([learned.scale[:, None] * self.axes, biases])), self.link
 
     def truth(self, held: HeldOut, readout: Readout) -> Array:
         return self.Y[held.rows]
@@ -148,7 +137,7 @@ def _main_axes(Y: Array) -> Array:
 def stand_in_for(data: Dataset, settings: Settings) -> StandIn | None:
     if data.task != REGRESSION:
         return None
-    if angles := [name for name, link in _links_by_name(data, settings).items() if link == ANGLE]:
+    if angles := [name for name, link in by_column(settings.link, data.names).items() if link == ANGLE]:
         return Angles.of(data, settings, angles)
     # Components mix the targets, which no direction or small formula would survive.
     is_free = not (settings.wants_one_network or settings.compact or settings.is_monotone)
@@ -160,9 +149,8 @@ def for_real_targets(fit: Fit, stand_in: StandIn, data: Dataset, control: Contro
 
     def read_out(predictor: Predictor) -> Predictor:
         readout, link = stand_in.way_back(predictor.targets.link)
-        return replace(
-            predictor, targets=replace(predictor.targets, names=data.names, link=link), readout=readout, intervals=None
-        )
+        targets = replace(predictor.targets, names=data.names, link=link)
+        return replace(predictor, targets=targets, readout=readout, intervals=None)
 
     predictor, held = read_out(fit.predictor), fit.held_out
     if held and predictor.readout:

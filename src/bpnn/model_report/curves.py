@@ -10,7 +10,7 @@ from bpnn.report.blocks import Block, Heading
 from bpnn.report.charts import BLACK, VERMILION, Axis, Chart, Series
 from bpnn.report.text import figure
 
-DECADES = 100  # the ratio of the last position to the first, from which evenly growing ones get a log axis
+LOG_AXIS_RATIO = 100  # of the last position to the first, from which evenly growing ones get a log axis
 
 
 def has_curves(evidence: Evidence) -> bool:
@@ -38,7 +38,7 @@ def curve_charts(evidence: Evidence, say: Language) -> list[Block]:
     names = evidence.predictor.targets.names
     positions = positions_along(names)
     x = np.arange(1, len(names) + 1) if positions is None else positions
-    is_geometric = x.min() > 0 and x.max() > DECADES * x.min() and np.median(x) < x.mean() / 2
+    is_geometric = x.min() > 0 and x.max() > LOG_AXIS_RATIO * x.min() and np.median(x) < x.mean() / 2
     across = Axis(say("curves.along", first=names[0], last=names[-1]), "log" if is_geometric else "linear")
     blocks: list[Block] = [Heading(say("curves.heading"))]
     for key, (row, error) in _ranked_rows(evidence).items():

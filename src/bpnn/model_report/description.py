@@ -47,16 +47,19 @@ def describe_both_tests(testing: Testing, target: str, score: str) -> Message:
 
 def describe_model(predictor: Predictor) -> list[Message]:
     """Lines."""
+    return [*describe_networks(predictor), *describe_decision(predictor.targets), *describe_limits(predictor)]
+
+
+def describe_networks(predictor: Predictor) -> list[Message]:
     if predictor.is_ensemble:
         lines = _describe_ensemble(predictor)
     else:
         lines = _describe_network(predictor.learners[0].networks[0], predictor.learners[0].history)
     targets = predictor.targets
-    lines += describe_decision(targets)
     lines += [Message("about.curve", name=targets.names[bend.target], curve=bend.curve) for bend in targets.link.bends]
     if predictor.readout and not targets.link.angles:
         lines.append(Message("about.components", count=len(predictor.readout.matrix) - 1, targets=len(targets.names)))
-    return lines + describe_limits(predictor)
+    return lines
 
 
 def describe_decision(targets: Targets) -> list[Message]:
@@ -65,12 +68,6 @@ def describe_decision(targets: Targets) -> list[Message]:
     if decision is None or decision.threshold is None:
         return []
     return [Message(f"threshold.{decision.basis}", **decision_facts(targets, decision))]
-
-
-def describe_networks(predictor: Predictor) -> list[Message]:
-    """`describe_model`, less what the answer and the notes on the table say."""
-    said = [*describe_decision(predictor.targets), *describe_limits(predictor)]
-    return [line for line in describe_model(predictor) if line not in said]
 
 
 def decision_facts(targets: Targets, decision: Decision) -> dict[str, object]:

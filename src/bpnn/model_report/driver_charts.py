@@ -31,7 +31,7 @@ MOST_BARS = 48  # in all, where each input has one for each class
 
 MOST_LINES = len(COLOURS)
 MOST_LABELS = 12
-MOST_SURFACES = 4  # each takes one of the sixteen 3-D canvases that a browser allows
+MOST_SURFACES = 4
 SURFACE_POINTS = 16  # along each side
 AXIS_MARGIN = 0.06
 

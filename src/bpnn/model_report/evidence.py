@@ -112,9 +112,8 @@ class Evidence:
 
     def held_out(self) -> tuple[Predictor, Array, Array]:
         """A predictor, raw inputs and answers, for permutation: the judged rows, and models that did not learn them."""
-        name: PartName = (
-            "test_known_groups" if "test_known_groups" in self.parts else self.judged
-        )  # a new label tells nothing
+        # Shuffling a new group's label would tell nothing.
+        name: PartName = "test_known_groups" if "test_known_groups" in self.parts else self.judged
         part = self.parts[name]
         raw, y = self.sample(name)
         if part.folds is None:

@@ -316,13 +316,10 @@ def network_chart(predictor: Predictor, say: Language) -> Chart:
     """Of a large layer, the units with the largest weights."""
     learner = predictor.leading_learner
     net = learner.networks[0]
-    names = [
-        [say.show(name) for name in learner.features.names(predictor.schema)],
-        *([str(unit + 1) for unit in range(units)] for units in net.sizes[1:-1]),
-        [str(unit + 1) for unit in range(net.sizes[-1])]
-        if predictor.readout
-        else predictor.targets.value_names[-net.sizes[-1] :],
-    ]
+    inputs = [say.show(name) for name in learner.features.names(predictor.schema)]
+    names = [inputs, *([str(unit + 1) for unit in range(units)] for units in net.sizes[1:])]
+    if not predictor.readout:
+        names[-1] = predictor.targets.value_names[-net.sizes[-1] :]
     strengths = [abs(coefs).sum(axis=1) for coefs in net.coefs] + [abs(net.coefs[-1]).sum(axis=0)]
     shown = [largest(sizes, MOST_UNITS) for sizes in strengths]
     kinds = (say("chart.inputs"), *net.activations)

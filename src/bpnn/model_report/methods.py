@@ -15,7 +15,7 @@ from bpnn.engine.network import Network
 from bpnn.fitting.features import MOST_ONE_HOT_UNITS
 from bpnn.messages import ENGLISH, Language, Message, listed
 from bpnn.model_report.description import decision_facts
-from bpnn.predictor.fitted_model import FittedModel, Origin
+from bpnn.predictor.fitted_model import DIRECTION_OPTIONS, FittedModel, Origin
 from bpnn.predictor.learner import BaseLearner
 from bpnn.predictor.link import Bounds
 from bpnn.predictor.predictor import Predictor
@@ -140,7 +140,7 @@ def _targets(model: FittedModel) -> list[Message]:
         sentences.append(Message("methods.angles", name=listed([targets.names[k] for k in angles], MOST_NAMES)))
     elif predictor.readout:
         sentences.append(Message("methods.components", count=len(predictor.readout.matrix) - 1))
-    if {"increasing", "decreasing", "monotonic_cst"} & model.origin.settings.keys():
+    if DIRECTION_OPTIONS & model.origin.settings.keys():
         sentences.append(Message("methods.monotone"))
     if any(learner.link for learner in predictor.learners):
         sentences.append(Message("methods.logged_targets"))

@@ -30,6 +30,8 @@ MOST_BINS = 10
 FEWEST_ROWS_IN_BIN = 10  # for each bin, so that the cuts do not give the rows back
 MOST_LABELS = 20  # the commonest
 
+DIRECTION_OPTIONS = {"increasing", "decreasing", "monotonic_cst"}  # with which a model is monotone
+
 
 @dataclass
 class KeptRows:
@@ -196,6 +198,8 @@ class ReadsNewRows(FittedModel):
             if X.names is None:
                 self.predictor.schema.check_width(X)
                 X = replace(X, names=self.inputs)
+            if self.reading and not (with_targets or self.reading.would_change(X, self.predictor.schema)):
+                return X
         return as_table(X, self.hints(with_targets=with_targets)).frame
 
     def raw(self, X: "TableSource") -> Matrix:

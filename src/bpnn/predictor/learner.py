@@ -60,9 +60,8 @@ class BaseLearner:
             X = inputs(raw, first.dtype)
             outputs = committee(X).astype(np.float64, copy=False)
             if others:
-                outputs = sum((one.members * one(X) for one in others), committee.members * outputs) / len(
-                    self.networks
-                )
+                total = sum((one.members * one(X) for one in others), committee.members * outputs)
+                outputs = total / len(self.networks)
         return self.link.decode(outputs) if self.link else outputs
 
     def with_gradient(self, raw: Array) -> tuple[Array, Array]:

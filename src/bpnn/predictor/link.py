@@ -245,9 +245,8 @@ class Readout:
     They learn a curve's few main components, and an angle's cosine and sine.
     """
 
-    matrix: (
-        Array  # (learned + 1, targets + angles), biases last. An angle's cosine takes its place, and the sines follow
-    )
+    # (learned + 1, targets + angles), biases last. An angle's cosine takes its place, and the sines follow.
+    matrix: Array
 
     def __call__(self, learned: Array, angles: list[int]) -> Array:
         outputs, sines = self._mixed(learned, angles)

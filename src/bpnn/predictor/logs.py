@@ -39,9 +39,8 @@ class Signals:
         runs = clock.runs(frame)
         U = np.column_stack([_numbers(frame[find_columns([name], frame.columns)[0]]) for name in inputs])[runs.order]
         unmeasured = np.full(frame.height, np.nan)
-        Y = np.column_stack([_numbers(frame[name]) if name in frame.columns else unmeasured for name in targets])[
-            runs.order
-        ]
+        outputs = [_numbers(frame[name]) if name in frame.columns else unmeasured for name in targets]
+        Y = np.column_stack(outputs)[runs.order]
         refuse_huge(np.hstack([U, Y]), inputs + targets)
         filled = int(np.isnan(U).sum())
         for start, end in runs.spans if filled else ():
@@ -60,9 +59,8 @@ class Signals:
 
 def _numbers(column: pl.Series) -> Array:
     if column.dtype == pl.String and set(map(loosely, column.drop_nulls().unique())) <= SWITCHES.keys():
-        column = column.replace_strict(
-            {label: SWITCHES[loosely(label)] for label in column.drop_nulls().unique()}, default=None
-        )
+        numbers = {label: SWITCHES[loosely(label)] for label in column.drop_nulls().unique()}
+        column = column.replace_strict(numbers, default=None)
     if column.count() and not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
         raise BpnnError(Message("dynamic.not_numbers", name=column.name))
     return as_numbers(column.cast(pl.Float64))

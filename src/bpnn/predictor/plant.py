@@ -80,9 +80,8 @@ class PlantMember:
         known = np.where(np.isnan(log.Y), outputs, log.Y)
         starts = np.arange(len(log))[::-1]  # so that the run that has come furthest is the last to write each row
         ends = np.minimum(starts + ahead, np.repeat(log.runs[:, 1], log.lengths)[::-1])
-        return ClosedLoop(
-            self.net, log.loop(known, self.taps, limits), log.Y, np.column_stack([starts, ends])
-        ).outputs()
+        loop = log.loop(known, self.taps, limits)
+        return ClosedLoop(self.net, loop, log.Y, np.column_stack([starts, ends])).outputs()
 
 
 def run_members(members: list[PlantMember], log: Log, limits: Array, ahead: int | None = None) -> Array:

@@ -168,10 +168,8 @@ class Predictor:
         gradient = gradient[:, :, self.schema.numbers]
         link = self.targets.link
         if self.readout:
-            outputs, gradient = (
-                self.readout(outputs, link.angles),
-                self.readout.gradient(outputs, gradient, link.angles),
-            )
+            gradient = self.readout.gradient(outputs, gradient, link.angles)
+            outputs = self.readout(outputs, link.angles)
         if self.targets.task == REGRESSION:
             is_free = self._limited(link.decode(outputs), raw) == link.without_limits.decode(outputs)
             return gradient * (link.slopes(outputs) * is_free)[:, :, None]

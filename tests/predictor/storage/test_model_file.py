@@ -12,6 +12,8 @@ from numpy.testing import assert_array_equal
 from polars.testing import assert_frame_equal
 
 import bpnn
+from bpnn.model import model_from_bytes
+from bpnn.model_report.summary import ModelSummary
 from bpnn.names import LANGUAGES
 from bpnn.predictor.storage import model_file
 
@@ -149,3 +151,10 @@ def test_set_weights_drops_what_was_measured_on_the_old_ones(cli, task):
     assert sum("set by hand" in note for note in facts["notes"]) == 1
     if model.classes:
         assert model.predict_proba(x[:, None])[:, 1] == pytest.approx(model.network.predict(x[:, None])[:, 0])
+
+
+def test_all_that_is_said_of_a_model_survives_saving():
+    x = np.random.default_rng(0).uniform(size=100)
+    model = bpnn.fit({"x": x, "y": np.where(np.arange(100) == 7, 500, x + np.sin(40 * x) / 20)}, effort="fast")
+    assert model.testing.split.outlier_rows == 1
+    assert ModelSummary(model_from_bytes(model.to_bytes(), "model")).to_dict() == ModelSummary(model).to_dict()

@@ -16,7 +16,7 @@ from bpnn.data.dataset import REGRESSION, Dataset, Limits, Range
 from bpnn.data.structure.trial import Sample, Trial, trial_rows
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
-from bpnn.names import find_columns
+from bpnn.names import by_column
 
 Ends = str | Sequence[float | None]  # "none", "0:100" or (0, 100); an end that is left out is open
 LimitChoice = Ends | Mapping[str, Ends]  # for all targets, or by name
@@ -36,11 +36,7 @@ def find_limits(data: Dataset, choice: LimitChoice | None) -> list[Limits]:
     """For each numeric target."""
     if data.task != REGRESSION:
         return []
-    if choice is None:
-        choice = {}
-    if not isinstance(choice, Mapping):
-        choice = dict.fromkeys(data.names, choice)
-    given = {find_columns([name], data.names)[0]: _parse(ends) for name, ends in choice.items()}
+    given = {name: _parse(ends) for name, ends in by_column(choice, data.names).items()}
     return [
         Limits(given[name], given[name]) if name in given else _inferred(data.one_target(index))
         for index, name in enumerate(data.names)

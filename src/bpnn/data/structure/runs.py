@@ -59,8 +59,7 @@ class Clock:
     def _times(self, frame: pl.DataFrame) -> Array | None:
         if not self.columns or not set(self.columns) <= set(frame.columns):
             return None
-        is_plain = len(self.columns) == 1
-        times = Moments(np.empty(0), self.columns, is_named=is_plain).read_from(frame)
+        times = Moments(np.empty(0), self.columns, is_named=len(self.columns) == 1).read_from(frame)
         if np.isnan(times).any():
             raise BpnnError(Message("dynamic.no_time", names=self.columns, row=int(np.isnan(times).argmax()) + 1))
         return times

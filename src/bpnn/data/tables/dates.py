@@ -12,7 +12,6 @@ from bpnn.errors import BpnnError
 from bpnn.messages import Message
 
 DAYS_TO_1970 = 25_569  # from a spreadsheet's day zero
-SECONDS_IN_DAY = 86_400
 CENTURY_PIVOT = 45  # a year of two digits lies from 1945 to 2044
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 
@@ -63,6 +62,7 @@ _DATE_HEADING = re.compile(r"(.* )?(?<!\bto )(date|datum)|date( of .*| ?time)?|t
 _PERIOD_HEADING = re.compile(r"day|month|period|年月")
 
 HOUR = 3600  # seconds
+DAY = 24 * HOUR
 _OFFSET = r"(?i):\d\d(?:\.\d+)? ?(?:(?P<utc>z|utc)|(?:utc|gmt)?(?P<sign>[-+])(?P<hours>\d\d):?(?P<minutes>\d\d)?)$"
 MOST_CHECKED = 50  # changes of the offset, in the search for a zone
 
@@ -105,7 +105,7 @@ def _words_of(heading: str) -> str:
 
 def _day_numbers_as_dates(cells: pl.Series) -> pl.Series:
     days = cells.cast(pl.Float64, strict=False) - DAYS_TO_1970
-    seconds = (days * SECONDS_IN_DAY).round().cast(pl.Int64, strict=False)
+    seconds = (days * DAY).round().cast(pl.Int64, strict=False)
     return (1000 * seconds).cast(pl.Datetime("ms")).cast(pl.String).fill_null(cells)
 
 

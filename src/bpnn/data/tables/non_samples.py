@@ -162,7 +162,7 @@ def _ends_with_totals(body: pl.DataFrame) -> bool:
 
 def find_inner_remarks(body: pl.DataFrame, usual: UsualRow, header: Cells | None) -> set[int]:
     """The indices of titles, repeated headers and summaries among the samples."""
-    suspects = _first_true(body.select(_may_be_remark(usual, header).fill_null(False)).to_series())
+    suspects = _marked_rows(body.select(_may_be_remark(usual, header).fill_null(False)).to_series())
     found = set()
     for index, cells in zip(suspects, body[suspects].rows(), strict=True):
         row = usual.judge(cells)
@@ -189,7 +189,7 @@ def find_subtotals(body: pl.DataFrame, usual: UsualRow) -> set[int]:
     """The indices of rows that are the subtotal of those above."""
     found = set()
     for column in usual.columns_of("word")[:LABEL_COLUMNS]:
-        suspects = _first_true(body.to_series(column).str.contains(_ENDS_IN_TOTAL)).to_list()
+        suspects = _marked_rows(body.to_series(column).str.contains(_ENDS_IN_TOTAL)).to_list()
         if suspects:
             found |= _subtotals_among(suspects, body, column, usual)
     return found
@@ -218,7 +218,7 @@ def _names_total_of(label: str, group: str) -> bool:
     return is_total_word(label.removeprefix(group).strip(" :"))
 
 
-def _first_true(mask: pl.Series) -> pl.Series:
+def _marked_rows(mask: pl.Series) -> pl.Series:
     return mask.arg_true().head(MOST_SUSPECTS)
 
 

@@ -65,9 +65,8 @@ class Regressors:
         length = int(min(windows * width, len(self.log)))
         places = self.log.places - np.repeat(np.minimum(self.taps[:, 2].max(), self.log.lengths // 4), self.log.lengths)
         starts = np.flatnonzero((places >= 0) & (places % length == 0))
-        return np.column_stack(
-            [starts, np.minimum(starts + length, np.repeat(self.log.runs[:, 1], self.log.lengths)[starts])]
-        )
+        ends_of_runs = np.repeat(self.log.runs[:, 1], self.log.lengths)[starts]
+        return np.column_stack([starts, np.minimum(starts + length, ends_of_runs)])
 
     def member(self, net: Narx) -> PlantMember:
         """The whitening moves into the weights."""

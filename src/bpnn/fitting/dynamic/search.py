@@ -81,10 +81,9 @@ def search(log: Log, tap_sets: list[Array], settings: Settings, control: Control
         regressors = [Regressors.of(job.log, taps, limits) for taps in tap_sets]
         control.plan(2)
         linear = job.try_all([Design(one, size) for one in regressors for size in LINEAR_SIZES], at_least=1)
-        by_promise = {
-            id(one.design.regressors): one.design.regressors for one in sorted(linear, key=lambda one: one.error)
-        }
-        tried = linear + job.try_all(_curved_designs(list(by_promise.values()), settings), at_least=0)
+        ranked = [one.design.regressors for one in sorted(linear, key=lambda one: one.error)]
+        by_promise = list({id(one): one for one in ranked}.values())
+        tried = linear + job.try_all(_curved_designs(by_promise, settings), at_least=0)
         best_linear = min(linear, key=lambda one: one.error)
         shares, residuals = job.blended(tried, best_linear)
         chosen = [(one, share) for one, share in zip(tried, shares, strict=True) if share]
@@ -182,9 +181,8 @@ class _Job:
 
     def _refit(self, task: tuple[Design, Narx, float], control: Control) -> PlantMember:
         (regressors, size), net, share = task
-        return replace(
-            regressors.member(train_closed(net, regressors, self.log.Y, size.decay, control, STAGES[-1:])), share=share
-        )
+        refitted = train_closed(net, regressors, self.log.Y, size.decay, control, STAGES[-1:])
+        return replace(regressors.member(refitted), share=share)
 
     def spread(self, chosen: list[tuple[Tried, float]], residuals: Array) -> Spread:
         leader, _ = max(chosen, key=lambda pair: pair[1])

@@ -478,6 +478,8 @@ class SplitSummary(Record):
     grouped: bool
     repeated_rows: Count
     validation_rows: Count = 0
+    outlier_rows: Count = 0
+    outlier_cells: Count = 0
     group: str | None = None
     new_group_rows: Count = 0
 
@@ -578,10 +580,7 @@ class PlantMember(Record):
     share: Positive
 
     def check(self, inputs: int, outputs: int) -> None:
-        require(
-            self.taps.ndim == 2 and self.taps.shape[1] == 3 and len(self.taps) and self.taps.dtype == np.int64,
-            "no taps",
-        )
+        require(self.taps.shape[1:] == (3,) and len(self.taps) and self.taps.dtype == np.int64, "no taps")
         signal, first, last = self.taps.T
         require(_are_places(signal, list(range(inputs + outputs))), "a tap of no signal")
         require(((signal >= inputs) <= first).all() and (first <= last).all() and last.max() <= MOST_LAG, "a bad lag")
@@ -598,10 +597,8 @@ class Spread(Record):
     def check(self, outputs: int) -> None:
         count = max(1, self.horizons.size)
         require(_are_finite((count,), self.horizons) and self.horizons.min() >= 1, "horizons that are none")
-        require(
-            _are_finite((count, outputs), self.deviations) and _are_finite((outputs,), self.independent),
-            "errors that do not fit",
-        )
+        require(_are_finite((count, outputs), self.deviations), "errors that do not fit")
+        require(_are_finite((outputs,), self.independent), "counts that do not fit")
 
 
 class Clock(Record):
@@ -623,9 +620,8 @@ class Plant(Record):
 
     def __post_init__(self) -> None:
         inputs, outputs = len(self.schema.columns), len(self.targets)
-        require(
-            _are_finite((inputs + outputs,), self.center, self.scale) and self.scale.all(), "scaling that does not fit"
-        )
+        require(_are_finite((inputs + outputs,), self.center, self.scale), "scaling that does not fit")
+        require(self.scale.all(), "a scale of 0")
         require(_are_finite((2, outputs), self.limits) and self.limits.dtype == np.float64, "limits that do not fit")
         self.spread.check(outputs)
         for member in self.members + self.linear:

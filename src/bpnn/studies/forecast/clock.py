@@ -10,8 +10,7 @@ import polars as pl
 
 from bpnn.arrays import Array
 from bpnn.data.structure.time_order import ROWS, find_moments
-from bpnn.data.tables.dates import HOUR, MONTHS, parse_dates
-from bpnn.data.tables.dates import SECONDS_IN_DAY as DAY
+from bpnn.data.tables.dates import DAY, HOUR, MONTHS, parse_dates
 from bpnn.data.tables.header import unique_names
 from bpnn.data.tables.hints import Style
 from bpnn.data.tables.labels import is_id_name

@@ -9,8 +9,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from bpnn.arrays import Array
-from bpnn.data.tables.dates import HOUR
-from bpnn.data.tables.dates import SECONDS_IN_DAY as DAY
+from bpnn.data.tables.dates import DAY, HOUR
 from bpnn.errors import BpnnError
 from bpnn.messages import Message, listed
 
