@@ -169,10 +169,14 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
             "model = bpnn.fit(path, hidden=2)",
             {
                 "model.predict(path)": "refused",
-                "model.predict(pd.read_csv(path))": "refused",
+                "model.predict(pd.read_csv(path))": "done",
                 "bpnn.fit(np.eye(9), hidden=2)": "refused",
                 "bpnn.BPRegressor(2).fit(np.eye(9), np.arange(9)).predict(np.eye(9))": "done",
             },
+        ),
+        (
+            "model = bpnn.fit(path, 'sex', hidden=2, missing='-1'); row = bpnn.read_table(path).row(0, named=True)",
+            {"model.predict_proba(row)": "done", "model.predict([row, row | {'island': None}])": "done"},
         ),
         ("pl.read_csv(path)", {"bpnn.read_table(path)": "refused"}),
         ("", {"bpnn.fit(path, hidden=2).predictions(path)": "done"}),
@@ -197,3 +201,8 @@ def test_a_wheel_holds_everything_and_works_elsewhere(tmp_path, program):
     """
     assert "body_mass_g_predicted" in program(sys.executable, "-X", "utf8", "-c", script)
     assert (tmp_path / "site/bpnn/playground/static/index.html").exists()
+
+
+@pytest.mark.parametrize(("target", "cases"), [("tables", 300), ("dates", 60), ("requirements", 2000), ("models", 500)])
+def test_damaged_input_gives_a_result_or_a_refusal_within_bounded_memory(program, target, cases):
+    assert program(sys.executable, "-X", "utf8", ROOT / "tests/fuzzing.py", target, cases, 0) == ""
