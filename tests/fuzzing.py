@@ -14,6 +14,7 @@ import warnings
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 import bpnn
@@ -166,7 +167,8 @@ def models(rng, _):
     else:
         name = rng.choice(sorted(tensors))
         tensor = tensors[name]
-        forged = [tensor[:-1], tensor.ravel(), tensor.T, tensor[None], -tensor, tensor * 10**6, tensor.astype("i1")]
+        forged = [tensor[:-1], tensor.ravel(), tensor.T, tensor[None], tensor.astype("i1"), tensor.astype("f2")]
+        forged += [(tensor * factor).astype(tensor.dtype) for factor in np.array([-1, 0, 10**6])]
         place = rng.randrange(len(forged))
         tensors = tensors | {name: forged[place]}
         yield name, tensor.shape, place

@@ -21,7 +21,7 @@ Fields = dict[str, Array]  # one function's settings, each flattened
 
 Variables = Mapping[str, Any]  # as SciPy reads them
 REQUIRED = ("IW", "LW", "b", "transferFcn", "inputFcns", "inputSettings", "outputFcns", "outputSettings")
-TRANSFERS = ("tansig", "logsig", "purelin", "poslin", "satlin", "softmax")
+TRANSFERS = ("tansig", "logsig", "purelin", "poslin", "satlin", "radbas", "softmax")
 SILENT = -1e3  # a net input at which a softmax unit takes nothing from the others
 
 

@@ -124,10 +124,8 @@ def run_closed(
                 z[i] = Z[t, i]
             for tap in range(len(taps)):
                 source, first, last = taps[tap, 0], taps[tap, 1], taps[tap, 2]
-                moved = (
-                    _totals_after(totals, step + 1 - first, source)[0] - _totals_after(totals, step - last, source)[0]
-                )
-                moved /= last - first + 1
+                later = _totals_after(totals, step + 1 - first, source)
+                moved = (later[0] - _totals_after(totals, step - last, source)[0]) / (last - first + 1)
                 for i in range(width):
                     z[i] += moved * feedback[tap, i]
             product(nets, pitch, z, width, 1, at(hidden, 0), hidden.shape[1], 1, width, units, SET)

@@ -56,10 +56,8 @@ def differentiate(
         for r in range(rows):
             copy_row(at(s, first.pairs + r * first.pitch), at(X, (start + r) * width), width)
         for member in range(members):
-            w, across = (
-                at(weights, member * (weights.size // members)),
-                at(turned, member * second.units * turned.shape[1]),
-            )
+            w = at(weights, member * (weights.size // members))
+            across = at(turned, member * second.units * turned.shape[1])
             for output in range(outputs):
                 forward(layers, w, w, s, rows, True, 0.0, 0)  # afresh, because the δs overwrite the slopes
                 for r in range(rows):
@@ -83,7 +81,6 @@ def differentiate(
                 for r in range(rows):
                     for pair in range(0, 2 * first.lookups, 2):
                         line = at(w, int(s[first.pairs + r * first.pitch + pair]) * second.from_step)
-                        lines[r * pitch + pair + 1] += _along(
-                            at(delta, r * by_row), line, second.from_step, second.units
-                        )[0]
+                        (slope,) = _along(at(delta, r * by_row), line, second.from_step, second.units)
+                        lines[r * pitch + pair + 1] += slope
     swap_float_mode(0, mode)

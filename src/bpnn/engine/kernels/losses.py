@@ -38,8 +38,8 @@ class Term(NamedTuple):
 
 
 def squared(u: Unit) -> Term:
-    miss = u.out - u.target
-    return Term(0.5 * miss * miss, u.slope * u.slope, by_out=miss)
+    residual = u.out - u.target
+    return Term(0.5 * residual * residual, u.slope * u.slope, by_out=residual)
 
 
 def entropy(u: Unit) -> Term:
@@ -58,9 +58,9 @@ def hybrid(u: Unit) -> Term:
 
 def _kinked(u: Unit, above: Vector, below: Vector) -> Term:
     """Straight on each side of the target, with the curvature of reweighted least squares."""
-    miss = u.out - u.target
-    pull = where(miss > 0, above, where(miss < 0, -below, 0))
-    return Term(pull * miss, u.slope * u.slope * above.at_least(below) / abs(miss).at_least(KINK), by_out=pull)
+    residual = u.out - u.target
+    pull = where(residual > 0, above, where(residual < 0, -below, 0))
+    return Term(pull * residual, u.slope * u.slope * above.at_least(below) / abs(residual).at_least(KINK), by_out=pull)
 
 
 def absolute(u: Unit) -> Term:
@@ -72,15 +72,17 @@ def quantile(u: Unit) -> Term:
 
 
 def huber(u: Unit) -> Term:
-    miss, corner = u.out - u.target, u.parameter
-    pull = miss.at_least(-corner).at_most(corner)
-    return Term(pull * (miss - 0.5 * pull), u.slope * u.slope * corner / abs(miss).at_least(corner), by_out=pull)
+    residual, corner = u.out - u.target, u.parameter
+    pull = residual.at_least(-corner).at_most(corner)
+    return Term(
+        pull * (residual - 0.5 * pull), u.slope * u.slope * corner / abs(residual).at_least(corner), by_out=pull
+    )
 
 
 def poisson(u: Unit) -> Term:
     """Half the deviance."""
-    miss = u.out - u.target
-    return Term(miss + u.target * (log(u.target) - u.z), u.steepness * u.slope, by_net=u.steepness * miss)
+    residual = u.out - u.target
+    return Term(residual + u.target * (log(u.target) - u.z), u.steepness * u.slope, by_net=u.steepness * residual)
 
 
 class Loss(NamedTuple):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from bpnn.engine.kernels.compiling import Indices, OutReals, OutRows, Reals, array_of, kernel
 
-# After a miss e, the level moves by α e, the slope by α β e, and that step of the season by (1 − α) γ e.
+# After a residual e, the level moves by α e, the slope by α β e, and that step of the season by (1 − α) γ e.
 RULE = np.dtype([(name, "f8") for name in ("alpha", "beta", "gamma", "damping", "drift", "slope")] + [("period", "i8")])
 Rules = Annotated[NDArray[Any], array_of(RULE)]
 
@@ -44,11 +44,11 @@ def smooth(
             slope *= rule.damping
             level += slope + rule.drift
             if t < z.size and not math.isnan(z[t]):
-                miss = z[t] - level - season[phase]
-                error += miss * miss
+                residual = z[t] - level - season[phase]
+                error += residual * residual
                 seen += 1
-                level += max(rule.alpha, 1 / seen) * miss  # at first, a plain mean forgets the start sooner
-                slope += rule.alpha * rule.beta * miss
-                season[phase] += (1 - rule.alpha) * rule.gamma * miss
+                level += max(rule.alpha, 1 / seen) * residual  # at first, a plain mean forgets the start sooner
+                slope += rule.alpha * rule.beta * residual
+                season[phase] += (1 - rule.alpha) * rule.gamma * residual
             phase = phase + 1 if phase + 1 < rule.period else 0
         errors[index] = error
