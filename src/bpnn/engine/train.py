@@ -70,7 +70,7 @@ class Run:
                 if self.net.search_seed is not None:
                     self._search()
                 while True:
-                    self._advance()
+                    self.advance()
         except Stopped as stop:
             history.stop_reason = stop.args[0]
         self.control.advance(1 - history.n_iter / self.options.max_iter)
@@ -96,8 +96,8 @@ class Run:
         self.history.search_population = self.options.population
         self.history.search_curve = search.curve
 
-    def _advance(self) -> None:
-        """Lets the solver work for a moment, then applies each rule for stopping."""
+    def advance(self) -> None:
+        """Lets the solver work for a moment, then applies each rule for stopping. One that holds raises `Stopped`."""
         options = self.options
         losses, errors = self.solver.advance(self._epochs_allowed())
         if losses:

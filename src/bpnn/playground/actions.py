@@ -129,10 +129,16 @@ def _learn(tab: Tab, asked: Json) -> Json:
     return {"rivals": tab.lesson.advance(int(asked["epochs"]))}
 
 
+def _set_rate(tab: Tab, asked: Json) -> Json:
+    tab.lesson.rivals[asked["rival"]].set_rate(asked["rate"])
+    return {}
+
+
 ACTIONS: dict[str, Callable[[Tab, Json], Json]] = {
     "step-choices": _step_choices,
     "step": _step,
     "learn-choices": _learn_choices,
     "begin": _begin,
     "learn": _learn,
+    "set-rate": _set_rate,
 }

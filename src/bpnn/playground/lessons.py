@@ -1,21 +1,23 @@
 """The Learn view: networks that train on a toy set a frame at a time, and what there is to draw of them."""
 
 import base64
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypedDict
 
 import numpy as np
 
 from bpnn.arrays import Array
-from bpnn.engine.control import Control
+from bpnn.engine.control import Control, Stopped
 from bpnn.engine.network import Network
-from bpnn.engine.objective import Samples, check_targets
+from bpnn.engine.objective import LocalSource, Samples, check_targets
 from bpnn.engine.options import Options
 from bpnn.engine.solvers import SOLVERS
-from bpnn.engine.train import train_samples
-from bpnn.errors import BpnnError, DivergenceError
+from bpnn.engine.solvers.matlab import Trainlm
+from bpnn.engine.train import Run
+from bpnn.errors import BpnnError
 from bpnn.messages import Message
 from bpnn.names import Names
+from bpnn.threads import ThreadPool
 
 POINTS = 420
 
@@ -25,10 +27,13 @@ OUTPUT_ACTIVATION = "tanh"  # since the targets run from −1 to 1
 TRAINING_POINTS = 300  # the rest test
 MOST_EPOCHS = 100_000  # since the page keeps every one for its curves
 MOST_EPOCHS_A_FRAME = 100
-RUNAWAY_WEIGHT = 1e12  # tanh bounds the error, so only the weights show that a rival has diverged
 SPREAD = 2.5  # the plane, which is ±1 on the page, is this wide to a network
-OUTPUT_PIXELS = 72  # across the output's map
+OUTPUT_PIXELS = 96  # across the output's map
 UNIT_PIXELS = 32  # across a hidden unit's, which the page can enlarge
+
+# The output's mean slope, below which it is saturated. Of 432 runs of 150 epochs at rates from 0.03 to 1,000, none
+# reached the goal once it was below this and worse than at its start. With 1e-3, one did.
+SATURATED_SLOPE = 1e-6
 
 State = Literal["running", "converged", "diverged", "exhausted"]
 
@@ -128,50 +133,52 @@ class Snapshot(TypedDict):
     picture: NetworkView
 
 
-class _Racer:
-    """It trains an epoch at a time, so that its course does not depend on how the epochs fall into frames."""
+class Rival:
+    """One run of the engine, taken an epoch at a time. Its picture is always of the last epoch that has a score."""
 
-    def __init__(self, net: Network, options: Options, samples: Samples) -> None:
-        self._net = net
-        self._options = options
+    def __init__(self, start: Network, options: Options, samples: Samples) -> None:
+        control = Control()
+        source = LocalSource(start.shape, samples, options, ThreadPool(1), control)
+        # A run with a callback pauses after each epoch, with that epoch's weights in its network.
+        self._run = Run(start.copy(), source, None, options, control, callback=lambda _: self._record_epoch())
         self._samples = samples
-        self._epoch = 0
         self._state: State = "running"
-        self._unsent = [self._score()]
-        self._picture = _picture(net)
+        self._scored = start.copy()
+        self._first_score = self._score(start.predict(samples.X, n_jobs=1))
+        self._unsent = [self._first_score]
+
+    def set_rate(self, rate: float) -> None:
+        """From the next epoch on. The solver keeps the rest of its state, such as its momentum."""
+        self._run.solver.rate = replace(self._run.options, learning_rate=rate).learning_rate  # which checks it
 
     def advance(self, epochs: int) -> Snapshot:
-        """One that diverges keeps the last picture that could be drawn."""
-        try:
-            self._train(epochs)
-        except BpnnError:  # the settings were checked at the start, so the numbers have run away
-            self._state = "diverged"
-        frame = Snapshot(state=self._state, scores=self._unsent, picture=self._picture)
+        """Trains by so many epochs, unless it stops sooner."""
+        with np.errstate(all="ignore"):
+            self._train_until(self._run.history.n_iter + epochs)
+            frame = Snapshot(state=self._state, scores=self._unsent, picture=_picture(self._scored))
         self._unsent = []
         return frame
 
-    def _train(self, epochs: int) -> None:
-        if self._state != "running":
-            return
-        for _ in range(epochs):
-            self._train_one_epoch()
-            if self._state != "running":
-                break
-        self._picture = _picture(self._net)
+    def _train_until(self, epoch: int) -> None:
+        try:
+            while self._state == "running" and self._run.history.n_iter < epoch:
+                self._run.advance()
+        except Stopped as stop:
+            self._state = "exhausted" if stop.args[0] == "max_iter" else "converged"
+        except BpnnError:  # the settings were checked at the start, so the numbers have run away
+            self._state = "diverged"
 
-    def _train_one_epoch(self) -> None:
-        history = train_samples(self._net, self._samples, None, self._options, Control())
-        if abs(self._net.weights).max() > RUNAWAY_WEIGHT:
-            raise DivergenceError(Message("training.diverged"))
-        self._unsent.append(self._score())
-        self._epoch += 1
-        if history.stop_reason == "converged":
-            self._state = "converged"
-        elif self._epoch == MOST_EPOCHS:
-            self._state = "exhausted"
+    def _record_epoch(self) -> None:
+        """tanh bounds the error, so too long a step does not blow it up: it leaves the output saturated and wrong."""
+        outputs = self._run.net.predict(self._samples.X, n_jobs=1)
+        score = self._score(outputs)
+        self._unsent.append(score)
+        self._scored.weights[:] = self._run.net.weights
+        slopes = 1 - np.square(outputs[:TRAINING_POINTS])
+        if slopes.mean() < SATURATED_SLOPE and score["train"] > self._first_score["train"]:
+            self._state = "diverged"
 
-    def _score(self) -> EpochScore:
-        outputs = self._net.predict(self._samples.X, n_jobs=1)
+    def _score(self, outputs: Array) -> EpochScore:
         errors = 0.5 * np.square(outputs - self._samples.Y)
         right = outputs * self._samples.Y > 0
         return EpochScore(
@@ -192,11 +199,11 @@ class Lesson:
         sizes = (2, *settings.hidden, 1)
         start = Network(sizes, settings.activation, OUTPUT_ACTIVATION, settings.steepness, random_state=settings.seed)
         samples = Samples.checked(start, SPREAD * self._points, self._y).only(np.arange(TRAINING_POINTS))
-        self._rivals = []
+        self.rivals = []
         for rival in settings.rivals:
             options = _options(rival, settings.seed)
             check_targets(samples.Y, options.loss, OUTPUT_ACTIVATION)
-            self._rivals.append(_Racer(start.copy(), options, samples))
+            self.rivals.append(Rival(start, options, samples))
 
     def points(self) -> list[list[float]]:
         """Each one's two coordinates and its target. The training points come first."""
@@ -204,7 +211,7 @@ class Lesson:
 
     def advance(self, epochs: int) -> list[Snapshot]:
         """Trains each rival that is still running by the same number of epochs."""
-        return [rival.advance(min(epochs, MOST_EPOCHS_A_FRAME)) for rival in self._rivals]
+        return [rival.advance(min(epochs, MOST_EPOCHS_A_FRAME)) for rival in self.rivals]
 
 
 def _picture(net: Network) -> NetworkView:
@@ -224,7 +231,8 @@ def _options(rival: RivalSettings, seed: int) -> Options:
         batch_size=rival.batch or None,
         random_state=seed,
         n_jobs=1,
-        max_iter=1,
+        max_iter=MOST_EPOCHS,
+        min_grad=Trainlm.default_min_grad,  # or a perfect fit would be polished for thousands of epochs
     )
 
 

@@ -1,11 +1,11 @@
 // The rivals' errors at every epoch, with a readout under the pointer.
 // Both axes are logarithmic, so that a win in 40 epochs can still be seen after 4,000.
-import { byId, svg } from "./dom.js";
+import { byId, figure, svg } from "./dom.js";
 import { classOf, epochOf, finishOf, writeEpoch, writeErrors } from "./learn-race.js";
 import { clamp } from "./numbers.js";
 import { say } from "./words.js";
 
-const MARGIN = { left: 44, right: 34, top: 8, bottom: 18 };
+const MARGIN = { left: 44, right: 20, top: 8, bottom: 18 };
 const FEWEST_EPOCHS = 100; // so that the axis stands still in the first frames
 const LOWEST_POWER = -12; // below it, errors are rounding
 const MOST_ERROR_TICKS = 5;
@@ -36,6 +36,7 @@ export class Curves {
       ...epochTicks(axes),
       goalLine(axes, goal),
       ...rivals.map((rival) => bothCurves(axes, rival)),
+      ...rivals.flatMap((rival) => rateMarks(axes, rival)),
       ...rivals.flatMap((rival) => finishMark(axes, rival, goal)),
     );
     if (this.#pointer === null) byId("readout").textContent = say("curve_key");
@@ -114,6 +115,16 @@ function curve({ x, y, epochAt }, { scores }, part) {
     first = next;
   }
   return svg("polyline", { class: part, points: points.map((length) => length.toFixed(1)).join(" ") });
+}
+
+/** A dot at each change of the rate. Only the last has a label, since a logarithmic axis crowds them together. */
+function rateMarks({ x, y }, rival) {
+  const changes = [...rival.newRates].map(([epoch, rate]) => ({ rate, x: x(epoch), y: y(rival.scores[epoch].train) }));
+  const last = changes.at(-1);
+  if (!last) return [];
+  const dots = changes.map((change) => svg("circle", { cx: change.x, cy: change.y, r: 3.5 }));
+  const label = svg("text", { x: last.x, y: last.y + 13 }, `η = ${figure(last.rate)}`);
+  return [svg("g", { class: `new-rate ${classOf(rival)}` }, ...dots, label)];
 }
 
 /** The first rival's number goes above its mark, and the second one's below. */

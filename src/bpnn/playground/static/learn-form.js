@@ -15,6 +15,8 @@ export class LearnForm {
   #shared;
   #rivals;
   #onChange;
+  #sizes = []; // of the hidden layers: the last that could be read
+  #steppers;
 
   constructor(choices, onChange) {
     this.#choices = choices;
@@ -25,7 +27,9 @@ export class LearnForm {
     byId("sets").append(...Object.entries(choices.sets).map(([name, points]) => thumbnail(name, points)));
     byId("sets").onchange = ({ target }) => this.#settings.write(data, target.value);
     this.#raceBox.onchange = () => this.#settings.write(race, this.#raceBox.checked);
-    byId("shared").append(...this.#fields(inFields));
+    byId("shared").prepend(...this.#fields(inFields));
+    this.#steppers = this.#makeSteppers();
+    byId("steppers").append(...this.#steppers.map(({ element }) => element));
     byId("learn").onchange = onChange;
   }
 
@@ -83,45 +87,60 @@ export class LearnForm {
       settings.controlOf(rate).disabled = !used.includes("learning_rate");
       settings.controlOf(batch).disabled = !used.includes("batch_size");
     }
-    this.#drawSteppers(settings.read(this.#shared.hidden));
+    this.#sizes = settings.read(this.#shared.hidden);
+    this.#showSizes();
   }
 
-  #drawSteppers(sizes) {
+  /** One for the number of layers, and then one for each layer that there may be. */
+  #makeSteppers() {
     const { most } = this.#choices;
-    const layers = stepper(
-      say("layer_count", { count: sizes.length }),
-      this.#resizer("−", say("remove_layer"), sizes.length > 0, sizes.slice(0, -1)),
-      this.#resizer("+", say("add_layer"), sizes.length < most.layers, [...sizes, NEW_LAYER_UNITS]),
-    );
-    const units = sizes.map((count, index) =>
-      stepper(
-        say("unit_count", { count }),
-        this.#resizer("−", say("remove_unit", { layer: index + 1 }), count > 1, sizes.with(index, count - 1)),
-        this.#resizer("+", say("add_unit", { layer: index + 1 }), count < most.units, sizes.with(index, count + 1)),
-      ),
-    );
-    replaceIfChanged(byId("steppers"), [layers, ...units]);
+    const withLayers = (count) => Array.from({ length: count }, (_, layer) => this.#sizes[layer] ?? NEW_LAYER_UNITS);
+    const ofLayers = new Stepper(0, most.layers, (count) => this.#resize(withLayers(count)));
+    const ofUnits = (_, layer) => new Stepper(1, most.units, (count) => this.#resize(this.#sizes.with(layer, count)));
+    return [ofLayers, ...Array.from({ length: most.layers }, ofUnits)];
   }
 
-  #resizer(sign, label, isPossible, sizes) {
-    const onclick = () => {
-      this.#settings.write(this.#shared.hidden, sizes.join(",") || "0");
-      this.#onChange();
-    };
-    return html("button", { title: label, "aria-label": label, disabled: isPossible ? null : "", onclick }, sign);
+  #showSizes() {
+    const [ofLayers, ...ofUnits] = this.#steppers;
+    const count = this.#sizes.length;
+    ofLayers.show(count, { text: say("layer_count", { count }), fewer: say("remove_layer"), more: say("add_layer") });
+    for (const [index, stepper] of ofUnits.entries()) {
+      const units = this.#sizes[index];
+      const layer = index + 1;
+      stepper.element.hidden = units === undefined;
+      stepper.show(units, { text: units, fewer: say("remove_unit", { layer }), more: say("add_unit", { layer }) });
+    }
+  }
+
+  #resize(sizes) {
+    this.#settings.write(this.#shared.hidden, sizes.join(",") || "0");
+    this.#onChange();
   }
 }
 
-function stepper(text, fewer, more) {
-  return html("span", { class: "stepper" }, fewer, text, more);
-}
+/** A count between − and +. Its buttons last, since a field that a press leaves redraws the form before the click. */
+class Stepper {
+  #fewer = html("button", {}, "−");
+  #text = html("span");
+  #more = html("button", {}, "+");
+  element = html("span", { class: "stepper" }, this.#fewer, this.#text, this.#more);
+  #least;
+  #most;
+  #count;
 
-/** Buttons that would look the same stay, so that a click that has begun on one is not lost. Nor is the focus. */
-function replaceIfChanged(parent, children) {
-  if (children.map((child) => child.textContent).join("") === parent.textContent) return;
-  const focused = [...parent.querySelectorAll("button")].indexOf(document.activeElement);
-  parent.replaceChildren(...children);
-  parent.querySelectorAll("button")[focused]?.focus();
+  constructor(least, most, onChange) {
+    this.#least = least;
+    this.#most = most;
+    this.#fewer.onclick = () => onChange(this.#count - 1);
+    this.#more.onclick = () => onChange(this.#count + 1);
+  }
+
+  show(count, { text, fewer, more }) {
+    this.#count = count;
+    this.#text.textContent = text;
+    Object.assign(this.#fewer, { title: fewer, ariaLabel: fewer, disabled: count === this.#least });
+    Object.assign(this.#more, { title: more, ariaLabel: more, disabled: count === this.#most });
+  }
 }
 
 function thumbnail(name, points) {

@@ -8,8 +8,8 @@ const WHITE = "#fff";
 const MAP_BORDER = "#7d8899";
 const MAP_STRENGTH = 0.62; // paler than the points, so that they stand out
 const PLANE_EDGE = 0.99; // noise can push a point beyond it
-const THUMBNAIL_PIXELS = 180; // twice the size that it is shown at, for sharp screens
-const THUMBNAIL_RADIUS = 3.6;
+const THUMBNAIL_PIXELS = 120; // twice the size that it is shown at, for sharp screens
+const THUMBNAIL_RADIUS = 2.8;
 
 const SHADE_BYTES = Uint8ClampedArray.from(Array.from({ length: 256 }, (_, byte) => shade(byte)).flat());
 const SHADES = new Uint32Array(SHADE_BYTES.buffer); // a whole pixel for each byte of a map
@@ -27,6 +27,23 @@ export function drawThumbnail(points) {
     pen.fill();
   }
   return canvas;
+}
+
+/** Clears a canvas whose size the style sheet sets, and makes it as sharp as the screen. */
+export function clearedPen(canvas) {
+  canvas.width = canvas.clientWidth * devicePixelRatio;
+  canvas.height = canvas.clientHeight * devicePixelRatio;
+  const pen = canvas.getContext("2d");
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  return pen;
+}
+
+/** Fills a square canvas with a map, and puts the lesson's points on it. */
+export function drawPlane(canvas, map, lesson) {
+  const pen = clearedPen(canvas);
+  const square = { x: 0, y: 0, size: canvas.clientWidth };
+  drawMap(pen, map, square);
+  drawPoints(pen, lesson, square);
 }
 
 export function drawMap(pen, encoded, { x, y, size }) {
@@ -52,7 +69,7 @@ function decodeMap(encoded) {
 }
 
 /** Training points are solid, and test points hollow. */
-export function drawPoints(pen, { points, training }, square) {
+function drawPoints(pen, { points, training }, square) {
   const radius = Math.max(2.2, square.size / 115);
   for (const [index, point] of points.entries()) {
     const [across, up, target] = point;

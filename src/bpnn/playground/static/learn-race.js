@@ -1,4 +1,5 @@
-// What the rivals' scores add up to. A rival is { side, solver, loss, state, scores }, with a score for each epoch.
+// What the rivals' scores add up to. A rival is its settings and { side, state, picture, scores, newRates }.
+// It has a score for each epoch, and `newRates` maps an epoch to the rate that was typed after it.
 import { html } from "./dom.js";
 import { language, say } from "./words.js";
 
@@ -61,9 +62,8 @@ export function titleOf({ side, solver, loss }) {
 function outcome(rival, finish) {
   const name = rival.side;
   const epoch = writeEpoch(epochOf(rival));
-  const nextEpoch = writeEpoch(epochOf(rival) + 1);
   const sentences = [];
   if (finish < Infinity) sentences.push(say("reached", { name, epoch: writeEpoch(finish) }));
-  if (rival.state === "diverged") sentences.push(say("has_diverged", { name, epoch: nextEpoch }));
+  if (rival.state === "diverged") sentences.push(say("has_diverged", { name, epoch }));
   return sentences.join(" ") || say(SHORT_OF_GOAL[rival.state], { name, epoch });
 }

@@ -11,10 +11,25 @@ const BATCH_SIZES = [1, 16, 64, ALL_POINTS];
 const LARGEST_SEED = 999_999_999;
 const FIRST_LOSSES = { A: "squared", B: "hybrid" };
 
+// The key of the line that says what each is.
+export const ABOUT_SOLVERS = {
+  gd: "about_gd",
+  momentum: "about_momentum",
+  gdx: "about_gdx",
+  adam: "about_adam",
+  muon: "about_muon",
+  rprop: "about_rprop",
+  scg: "about_scg",
+  lbfgs: "about_lbfgs",
+  lm: "about_lm",
+  br: "about_br",
+  sgd: "about_sgd",
+};
+
 // Each lists how it differs from the initial settings.
 export const PRESETS = {
   losses: { data: "xor", race: true, rateA: 0.01, rateB: 0.01 },
-  solvers: { data: "spirals", hidden: "8,8", noise: 0.02, race: true, solverB: "lm", lossB: "squared", penaltyB: 0.01 },
+  solvers: { data: "spirals", hidden: "8,8", noise: 0.02, race: true, solverB: "lm", lossB: "squared" },
 };
 
 export function sharedSettings({ sets, activations, most }) {

@@ -1,4 +1,5 @@
 // The Learn view: asks the server for one frame after another, and shows them.
+import { TAB_KEY } from "./address.js";
 import { Server } from "./api.js";
 import { byId, setTitle } from "./dom.js";
 import { latest, safely } from "./handlers.js";
@@ -8,7 +9,7 @@ import { LearnForm } from "./learn-form.js";
 import { epochOf, verdict, writeEpoch } from "./learn-race.js";
 import { SIDES } from "./learn-settings.js";
 
-const server = new Server("api", crypto.randomUUID());
+const server = new Server("api", TAB_KEY);
 
 export async function startLearn() {
   return new LearnView(await server.ask("learn-choices"));
@@ -116,8 +117,8 @@ class LearnView {
 
   async #fetchFrame() {
     const settings = this.#wanted.lesson;
-    const haveChanged = JSON.stringify(settings) !== JSON.stringify(this.#lesson?.settings);
-    if (this.#mustRestart || haveChanged) await this.#begin(settings);
+    if (this.#mustRestart || !this.#canGoOnWith(settings)) await this.#begin(settings);
+    await this.#sendRates(settings);
     const epochs = this.#epochsWanted;
     this.#epochsWanted = 0;
     if (epochs > 0) {
@@ -128,10 +129,29 @@ class LearnView {
     this.#draw();
   }
 
+  /** Only a rate may change in the middle of a run, and only while its rival is still training. */
+  #canGoOnWith(settings) {
+    if (!this.#lesson) return false;
+    const { settings: begunWith, rivals } = this.#lesson;
+    if (apartFromRates(settings) !== apartFromRates(begunWith)) return false;
+    return rivals.every(({ rate, state }, place) => state === "running" || rate === settings.rivals[place].rate);
+  }
+
+  async #sendRates(settings) {
+    for (const [place, rival] of this.#lesson.rivals.entries()) {
+      const { rate } = settings.rivals[place];
+      if (rate === rival.rate) continue;
+      await server.ask("set-rate", { rival: place, rate });
+      rival.rate = rate;
+      if (epochOf(rival) > 0) rival.newRates.set(epochOf(rival), rate);
+    }
+  }
+
   async #begin(settings) {
     this.#mustRestart = false;
     const { points, training, rivals: frames } = await server.ask("begin", settings);
-    const rivals = settings.rivals.map((rival, place) => ({ ...rival, side: SIDES[place], scores: [] }));
+    const atStart = (rival, place) => ({ ...rival, side: SIDES[place], scores: [], newRates: new Map() });
+    const rivals = settings.rivals.map(atStart);
     this.#lesson = { settings, points, training, rivals };
     this.#takeFrames(frames);
   }
@@ -156,4 +176,8 @@ class LearnView {
       if (!card.element.hidden) card.draw(rival, this.#lesson);
     }
   }
+}
+
+function apartFromRates(settings) {
+  return JSON.stringify(settings, (name, value) => (name === "rate" ? undefined : value));
 }

@@ -1,35 +1,29 @@
-// The exercise as a picture, with the numbers that are known by a given stage.
+// The exercise as a picture, with the numbers that are known by a given stage. A unit's card lists its weights.
 // A scene is { trace, pattern, stage, chosen }, where `chosen` names the weight to mark.
 import { figure, svg } from "./dom.js";
-import { clamp } from "./numbers.js";
-import { CARD, layOut } from "./step-layout.js";
+import { CARD, layOut, topOfLine } from "./step-layout.js";
 import { STAGE } from "./step-stages.js";
 import { say } from "./words.js";
 
-const LABEL = { height: 22, padding: 6, letterWidth: 6.8 };
-const MOST_LABELLED = { weights: 6, units: 3 }; // a larger layer has labels only on the weights into one unit
 const UNIT_DIGITS = 5;
 const GRADIENT_DIGITS = 3;
 const LONGEST_FIGURE = 9; // letters
+const SMALLEST_SCALE = 0.85; // at which a phone has room for three units abreast; a wider picture scrolls
 
 export function drawDiagram(picture, scene) {
   const cards = [inputCards(scene), ...scene.trace.layers.map((_, layer) => unitCards(scene, layer))];
-  const weights = scene.trace.layers.map((_, layer) => linksInto(scene, layer).filter((link) => !isBias(link)));
-  const labelled = weights.map((ofLayer) => withRoomForLabels(ofLayer, scene));
-  const layers = cards.map((ofLayer, layer) => ({
+  const weights = scene.trace.layers.flatMap((_, layer) => linksInto(scene, layer).filter((link) => !isBias(link)));
+  const layers = cards.map((ofLayer) => ({
     units: ofLayer.length,
     lines: ofLayer[0].lines.length,
-    labels: labelled[layer - 1]?.length,
+    outLine: ofLayer[0].lines.findIndex(({ symbol }) => symbol === "out"),
   }));
   const layout = layOut(layers, picture.parentElement.clientWidth);
-  picture.setAttribute("width", layout.width);
-  picture.setAttribute("height", layout.height);
+  picture.setAttribute("viewBox", `0 0 ${layout.width} ${layout.height}`);
+  picture.style.minWidth = `${SMALLEST_SCALE * layout.width}px`;
   picture.replaceChildren(
-    ...weights.flat().map((weight) => weightLine(weight, layout)),
+    ...weights.map((weight) => weightLine(weight, layout)),
     ...cards.flatMap((ofLayer, layer) => ofLayer.map((card, unit) => drawCard(card, layout.card(layer, unit)))),
-    ...labelled.flatMap((ofLayer) =>
-      ofLayer.map((weight, rank) => weightLabel(weight, layout, layout.along(rank, ofLayer.length), scene.stage)),
-    ),
   );
 }
 
@@ -40,13 +34,6 @@ function linksInto({ trace, chosen }, layer) {
 
 function isBias({ source }) {
   return source === null;
-}
-
-function withRoomForLabels(weights, { trace, chosen }) {
-  const { layer, unit: lastUnit } = weights.at(-1);
-  if (weights.length <= MOST_LABELLED.weights && lastUnit < MOST_LABELLED.units) return weights;
-  const marked = trace.weights[chosen];
-  return weights.filter(({ unit }) => unit === (marked.layer === layer ? marked.unit : 0));
 }
 
 function linkGroup({ name, old, isChosen }, ...children) {
@@ -63,22 +50,15 @@ function weightLine(weight, layout) {
   return linkGroup(weight, svg("title", {}, weight.name), line);
 }
 
-function weightLabel(weight, layout, along, stage) {
-  const { from, to } = layout.ends(weight);
-  const text = describeLink(weight, weight.name, stage).join(" = ");
-  const width = 2 * LABEL.padding + LABEL.letterWidth * text.length;
-  const x = clamp(from.x + along * (to.x - from.x), width / 2 + 1, layout.width - width / 2 - 1);
-  const y = from.y + along * (to.y - from.y);
-  const { height } = LABEL;
-  const pill = svg("rect", { x: x - width / 2, y: y - height / 2, width, height, rx: height / 2 });
-  return linkGroup(weight, pill, svg("text", { x, y, class: "label" }, text));
-}
-
-/** A symbol and a number. */
-function describeLink(link, symbol, stage) {
-  if (stage === STAGE.gradients) return [`∂E/∂${symbol}`, fitted(link.gradient, GRADIENT_DIGITS)];
-  if (stage === STAGE.update) return [`${symbol}′`, figure(link.new)];
-  return [symbol, figure(link.old)];
+/** A weight's or a bias's line in its card. */
+function describeLink(link, { trace, stage }) {
+  const symbol = isBias(link) ? "b" : link.name;
+  const moves = trace.update_biases || !isBias(link);
+  if (moves && stage === STAGE.update) return { link, symbol: `${symbol}′`, text: fitted(link.new) };
+  if (moves && stage === STAGE.gradients) {
+    return { link, symbol: `∂E/∂${symbol}`, text: fitted(link.gradient, GRADIENT_DIGITS) };
+  }
+  return { link, symbol, text: fitted(link.old) };
 }
 
 /** A long run of zeros gives way to an exponent. */
@@ -92,7 +72,7 @@ function inputCards({ pattern, stage }) {
     name: `i${unit + 1}`,
     role: say("input"),
     active: stage === STAGE.start,
-    lines: [{ symbol: "", text: fitted(value) }],
+    lines: [{ symbol: "out", text: fitted(value) }],
   }));
 }
 
@@ -103,12 +83,11 @@ function unitCards(scene, layer) {
   const backward = isOutput ? STAGE.outputDeltas : STAGE.hiddenDeltas;
   const active = stage === forward || stage === backward || (isOutput && stage === STAGE.error);
   const { net, out, delta } = pattern.layers[layer];
-  const biases = linksInto(scene, layer).filter(isBias);
+  const links = linksInto(scene, layer);
   return trace.layers[layer].units.map((name, unit) => {
     const line = (symbol, values, known) => ({ symbol, text: stage >= known ? fitted(values[unit]) : "…" });
-    const [symbol, text] = describeLink(biases[unit], "b", trace.update_biases ? stage : STAGE.start);
-    const bias = { symbol, text, link: biases[unit] };
-    const lines = [bias, line("net", net, forward), line("out", out, forward)];
+    const lines = links.filter((link) => link.unit === unit).map((link) => describeLink(link, scene));
+    lines.push(line("net", net, forward), line("out", out, forward));
     if (isOutput) lines.push(line(say("target"), pattern.target, STAGE.start), line("E", pattern.errors, STAGE.error));
     lines.push(line("δ", delta, backward));
     return { name, role: trace.layers[layer].activation, active, lines };
@@ -123,11 +102,10 @@ function drawCard({ name, role, active, lines }, box) {
     svg("rect", { ...box, rx: 9 }),
     svg("text", { x: box.x + CARD.padding, y: headingY, class: "name" }, name),
     svg("text", { x: box.x + box.width - CARD.padding, y: headingY, class: "role" }, role),
-    ...lines.map((line, row) => cardLine(line, box, box.y + CARD.heading + CARD.line * row)),
+    ...lines.map((line, row) => cardLine(line, box, topOfLine(box, row))),
   );
 }
 
-/** A bias can be chosen, as a weight can. */
 function cardLine({ symbol, text, link }, { x, width }, top) {
   const y = top + CARD.line / 2;
   const texts = [
@@ -135,5 +113,6 @@ function cardLine({ symbol, text, link }, { x, width }, top) {
     svg("text", { x: x + width - CARD.padding, y, class: symbol === "δ" ? "number delta" : "number" }, text),
   ];
   if (!link) return svg("g", {}, ...texts);
-  return linkGroup(link, svg("rect", { x: x + 3, y: top, width: width - 6, height: CARD.line, rx: 4 }), ...texts);
+  const button = svg("rect", { x: x + 3, y: top + 1, width: width - 6, height: CARD.line - 2, rx: 4 });
+  return linkGroup(link, button, ...texts);
 }

@@ -83,7 +83,7 @@ export class StepForm {
     this.#biases = biasSettings(sizes, this.#example);
     this.#patterns = Array.from({ length: patternCount }, (_, row) => patternSettings(sizes, this.#example, row + 1));
     const patternRows = this.#patterns.map((pattern, row) => this.#patternRow(pattern, row));
-    byId("step-patterns").replaceChildren(patternHeader(this.#patterns[0]), ...patternRows);
+    byId("step-patterns").replaceChildren(...patternRows);
     byId("step-weights").replaceChildren(...[...this.#weights, ...this.#biases].map((one) => this.#weightRow(one)));
     byId("add-pattern").disabled = patternCount === this.#most.patterns;
   }
@@ -93,19 +93,26 @@ export class StepForm {
     const onclick = () => this.#removePattern(row);
     const remove = html("button", { type: "button", title: label, "aria-label": label, onclick }, "×");
     remove.disabled = this.#patterns.length === 1;
-    return tableRow("td", [row + 1, ...[...inputs, ...targets].map((one) => this.#cell(one)), remove]);
+    const field = (role) => (one) => html("label", {}, word(role), ` ${one.unit}`, this.#growingCell(one));
+    const fields = html("div", { class: "fields" }, ...inputs.map(field("input")), ...targets.map(field("target")));
+    return html("div", { class: "pattern" }, html("span", {}, row + 1), fields, remove);
   }
 
   #weightRow(one) {
     const button = html("button", { type: "button", "data-weight": one.name }, one.name);
-    return tableRow("td", [button, this.#cell(one), "", "", ""]);
+    const value = html("div", {}, this.#cell(one), html("div", { class: "current" }));
+    return tableRow("td", [button, value, "", ""]);
   }
 
-  /** A field that grows with its text. */
   #cell(one) {
     const input = this.#settings.control(one);
     input.setAttribute("aria-label", one.label());
-    input.oninput = () => (input.style.minWidth = `${input.value.length + SPARE_LETTERS}ch`);
+    return input;
+  }
+
+  #growingCell(one) {
+    const input = this.#cell(one);
+    input.oninput = () => (input.style.width = `${input.value.length + SPARE_LETTERS}ch`);
     input.oninput();
     return input;
   }
@@ -125,9 +132,4 @@ export class StepForm {
     this.#buildTables(this.#sizes, count);
     this.#onChange();
   }
-}
-
-function patternHeader({ inputs, targets }) {
-  const heading = (role) => (one) => html("span", {}, word(role), ` ${one.unit}`);
-  return tableRow("th", ["", ...inputs.map(heading("input")), ...targets.map(heading("target")), ""]);
 }

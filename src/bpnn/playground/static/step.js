@@ -1,16 +1,18 @@
 // The Step view. Every number comes from the server's trace; this only chooses which to show.
-import { checkpoint, recall, remember } from "./address.js";
+import { checkpoint, recall, remember, TAB_KEY } from "./address.js";
 import { Server } from "./api.js";
 import { byId, html } from "./dom.js";
 import { latest, safely } from "./handlers.js";
+import { typesetChain } from "./step-chain.js";
 import { drawDiagram } from "./step-diagram.js";
 import { StepForm } from "./step-form.js";
 import { STAGE, stagesOf } from "./step-stages.js";
 import { say } from "./words.js";
 
 const DECIMALS = 9; // as textbooks print the worked example
+const CLEARANCE = 6; // pixels
 const MOVES = { ArrowRight: 1, ArrowLeft: -1 };
-const server = new Server("api", crypto.randomUUID());
+const server = new Server("api", TAB_KEY);
 
 export async function startStep() {
   return new StepView(await server.ask("step-choices"));
@@ -35,6 +37,9 @@ class StepView {
     byId("step").onclick = ({ target }) => {
       const name = target.closest("[data-weight]")?.dataset.weight;
       if (name) this.#show(() => (this.#chosen = name));
+    };
+    byId("step-weights").oninput = ({ target }) => {
+      this.#chosen = target.name;
     };
     addEventListener("keydown", ({ key, target, altKey, metaKey }) => {
       const isTaken = altKey || metaKey || target.matches("input, select");
@@ -69,6 +74,19 @@ class StepView {
       this.#stage = by > 0 ? STAGE.start : STAGE.update;
     }
     this.#draw();
+    this.#scrollToStage();
+  }
+
+  /** To the first unit that the stage works on, or else to the chosen weight. */
+  #scrollToStage() {
+    const diagram = byId("diagram");
+    const part = diagram.querySelector(".active") ?? diagram.querySelector(".unit:has(.chosen)");
+    const { top, bottom } = part.getBoundingClientRect();
+    // The controls and the chain rule stay on the screen, and cover what is under them.
+    const hiddenAbove = byId("step-controls").getBoundingClientRect().bottom - top;
+    const hiddenBelow = bottom - byId("chain-card").getBoundingClientRect().top;
+    if (hiddenAbove > 0) scrollBy(0, -hiddenAbove - CLEARANCE);
+    else if (hiddenBelow > 0) scrollBy(0, Math.min(hiddenBelow, -hiddenAbove) + CLEARANCE);
   }
 
   async #goToStep(number) {
@@ -121,8 +139,7 @@ class StepView {
     this.#drawPatternChips();
     this.#drawWeights();
     this.#drawDiagram();
-    byId("chain-title").textContent = say("chain", { name: this.#chosen });
-    byId("chain").textContent = this.#trace.chains[this.#chosen];
+    this.#drawChain();
   }
 
   /** A smaller exercise may lack the stage, the pattern or the weight that was on show. */
@@ -160,17 +177,27 @@ class StepView {
     const { step } = this.#exercise;
     const shownFrom = (stage, value) => (this.#stage >= stage ? value.toFixed(DECIMALS).replace("-", "−") : "");
     byId("weights").classList.toggle("first-step", step === 1);
-    byId("current-step").textContent = say("at_step", { step });
+    byId("current-step").textContent = ` → ${say("at_step", { step })}`;
     for (const row of byId("step-weights").rows) {
       const name = row.cells[0].textContent;
       const weight = this.#trace.weights[name];
       if (!weight) continue; // the sizes have just been changed, and their trace is on its way
-      const [, , currentCell, gradientCell, updatedCell] = row.cells;
+      const [, , gradientCell, updatedCell] = row.cells;
       row.classList.toggle("chosen", name === this.#chosen);
-      currentCell.textContent = shownFrom(STAGE.start, weight.old);
+      row.querySelector(".current").textContent = shownFrom(STAGE.start, weight.old);
       gradientCell.textContent = shownFrom(STAGE.gradients, weight.gradient);
       updatedCell.textContent = shownFrom(STAGE.update, weight.new);
     }
+  }
+
+  #drawChain() {
+    const chain = byId("chain");
+    const equations = typesetChain(this.#trace.chains[this.#chosen], this.#pattern + 1, this.#stage);
+    const reached = equations.filter((equation) => equation.matches(".reached"));
+    byId("chain-title").textContent = say("chain", { name: this.#chosen });
+    byId("chain-waits").hidden = reached.length === equations.length;
+    chain.replaceChildren(...equations);
+    chain.scrollTop = reached.at(-1)?.offsetTop ?? 0; // if there is no room for all, the newest result is the one to see
   }
 
   #drawDiagram() {
