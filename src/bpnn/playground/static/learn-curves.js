@@ -123,7 +123,7 @@ function rateMarks({ x, y }, rival) {
   const last = changes.at(-1);
   if (!last) return [];
   const dots = changes.map((change) => svg("circle", { cx: change.x, cy: change.y, r: 3.5 }));
-  const label = svg("text", { x: last.x, y: last.y + 13 }, `η = ${figure(last.rate)}`);
+  const label = svg("text", { x: last.x - 8, y: last.y + 12 }, `η = ${figure(last.rate)}`);
   return [svg("g", { class: `new-rate ${classOf(rival)}` }, ...dots, label)];
 }
 

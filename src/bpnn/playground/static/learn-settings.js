@@ -29,7 +29,7 @@ export const ABOUT_SOLVERS = {
 // Each lists how it differs from the initial settings.
 export const PRESETS = {
   losses: { data: "xor", race: true, rateA: 0.01, rateB: 0.01 },
-  solvers: { data: "spirals", hidden: "8,8", noise: 0.02, race: true, solverB: "lm", lossB: "squared" },
+  solvers: { data: "spirals", hidden: "8,8", noise: 0.02, seed: 2, race: true, solverB: "lm", lossB: "squared" },
 };
 
 export function sharedSettings({ sets, activations, most }) {

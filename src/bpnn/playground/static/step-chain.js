@@ -9,7 +9,7 @@ import { STAGE } from "./step-stages.js";
 const MATHML_NAMESPACE = "http://www.w3.org/1998/Math/MathML";
 
 const NUMBER = /-?\d[\d.,]*(?:e[+-]\d+)?/u;
-const SYMBOL = /(?<base>\p{L}+)_?(?<subscript>[a-z]*\d+|last)?(?<superscript>\(\w\)|′)?/u;
+const SYMBOL = /(?<base>\p{L}+)_?(?<subscript>[a-z]*\d+|last)?(?<superscript>\(\w\))?/u;
 const DERIVATIVE = /∂(?<of>[^/]+)\/∂(?<by>\w+)/u;
 const TOKEN = new RegExp(`(?<number>${NUMBER.source})|${DERIVATIVE.source}|${SYMBOL.source}|\\S`, "gu");
 const BRACKET_FORMS = { "(": "prefix", ")": "postfix" };
@@ -60,6 +60,7 @@ function tokensOf(text) {
   return [...text.matchAll(TOKEN)].map(({ 0: token, groups }) => {
     if (groups.number) return number(token);
     if (groups.of) return mathml("mfrac", partial(groups.of), partial(groups.by));
+    if (token === "′") return mathml("mtext", token);
     return groups.base ? symbol(groups) : operator(token);
   });
 }
@@ -76,10 +77,11 @@ function partial(text) {
 }
 
 function symbol({ base, subscript, superscript }) {
+  if (base === "Σ") return mathml("munder", operator("∑"), mathml("mi", "p"));
   const letter = mathml("mi", LETTERS[base] ?? base);
-  const lowered = subscript ? mathml("msub", letter, mathml("mtext", subscript)) : letter;
-  if (superscript === "′") return mathml("mrow", lowered, mathml("mtext", superscript));
-  return superscript ? mathml("msup", lowered, mathml("mtext", superscript)) : lowered;
+  const scripts = [subscript, superscript].filter(Boolean).map((script) => mathml("mtext", script));
+  if (subscript && superscript) return mathml("msubsup", letter, ...scripts);
+  return scripts.length > 0 ? mathml(subscript ? "msub" : "msup", letter, ...scripts) : letter;
 }
 
 function operator(sign) {

@@ -93,9 +93,10 @@ export class StepForm {
     const onclick = () => this.#removePattern(row);
     const remove = html("button", { type: "button", title: label, "aria-label": label, onclick }, "×");
     remove.disabled = this.#patterns.length === 1;
-    const field = (role) => (one) => html("label", {}, word(role), ` ${one.unit}`, this.#growingCell(one));
-    const fields = html("div", { class: "fields" }, ...inputs.map(field("input")), ...targets.map(field("target")));
-    return html("div", { class: "pattern" }, html("span", {}, row + 1), fields, remove);
+    const field = (role, one) => html("label", {}, word(role), ` ${one.unit}`, this.#growingCell(one));
+    const group = (role, settings) => html("div", { class: "fields" }, ...settings.map((one) => field(role, one)));
+    const groups = html("div", {}, group("input", inputs), group("target", targets));
+    return html("div", { class: "pattern" }, html("span", {}, row + 1), groups, remove);
   }
 
   #weightRow(one) {

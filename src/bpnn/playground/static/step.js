@@ -74,19 +74,12 @@ class StepView {
       this.#stage = by > 0 ? STAGE.start : STAGE.update;
     }
     this.#draw();
-    this.#scrollToStage();
+    scrollToStage();
   }
 
-  /** To the first unit that the stage works on, or else to the chosen weight. */
-  #scrollToStage() {
-    const diagram = byId("diagram");
-    const part = diagram.querySelector(".active") ?? diagram.querySelector(".unit:has(.chosen)");
-    const { top, bottom } = part.getBoundingClientRect();
-    // The controls and the chain rule stay on the screen, and cover what is under them.
-    const hiddenAbove = byId("step-controls").getBoundingClientRect().bottom - top;
-    const hiddenBelow = bottom - byId("chain-card").getBoundingClientRect().top;
-    if (hiddenAbove > 0) scrollBy(0, -hiddenAbove - CLEARANCE);
-    else if (hiddenBelow > 0) scrollBy(0, Math.min(hiddenBelow, -hiddenAbove) + CLEARANCE);
+  #goToStage(stage) {
+    this.#show(() => (this.#stage = stage));
+    scrollToStage();
   }
 
   async #goToStep(number) {
@@ -153,7 +146,7 @@ class StepView {
   }
 
   #drawStages() {
-    const stageChip = (stage) => this.#chip(say(`stage${stage}`), stage === this.#stage, () => (this.#stage = stage));
+    const stageChip = (stage) => chip(say(`stage${stage}`), stage === this.#stage, () => this.#goToStage(stage));
     byId("stages").replaceChildren(...stagesOf(this.#trace).map(stageChip));
     byId("stage-text").textContent = describeStage(this.#trace, this.#stage, this.#exercise.step);
     byId("step-back").disabled = this.#stage === STAGE.start && this.#exercise.step === 1;
@@ -162,15 +155,12 @@ class StepView {
   }
 
   #drawPatternChips() {
+    const choose = (row) => this.#show(() => (this.#pattern = row));
     const chips = this.#trace.patterns.map((_, row) =>
-      this.#chip(say("pattern", { number: row + 1 }), row === this.#pattern, () => (this.#pattern = row)),
+      chip(say("pattern", { number: row + 1 }), row === this.#pattern, () => choose(row)),
     );
     byId("pattern-chips").replaceChildren(...chips);
     byId("pattern-chips").hidden = chips.length === 1;
-  }
-
-  #chip(text, isCurrent, choose) {
-    return html("button", { "aria-current": isCurrent, onclick: () => this.#show(choose) }, text);
   }
 
   #drawWeights() {
@@ -197,13 +187,29 @@ class StepView {
     byId("chain-title").textContent = say("chain", { name: this.#chosen });
     byId("chain-waits").hidden = reached.length === equations.length;
     chain.replaceChildren(...equations);
-    chain.scrollTop = reached.at(-1)?.offsetTop ?? 0; // if there is no room for all, the newest result is the one to see
+    chain.scrollTop = reached.at(-1)?.offsetTop ?? 0; // the newest result, if there is no room for all
   }
 
   #drawDiagram() {
     const pattern = this.#trace.patterns[this.#pattern];
     drawDiagram(byId("diagram"), { trace: this.#trace, pattern, stage: this.#stage, chosen: this.#chosen });
   }
+}
+
+function chip(text, isCurrent, onclick) {
+  return html("button", { "aria-current": isCurrent, onclick }, text);
+}
+
+/** Brings the unit that the stage works on, or else the chosen weight's, between the two cards that stay in view. */
+function scrollToStage() {
+  const diagram = byId("diagram");
+  const viewTop = byId("step-controls").getBoundingClientRect().bottom + CLEARANCE;
+  const viewBottom = byId("chain-card").getBoundingClientRect().top - CLEARANCE;
+  const isAtForm = diagram.getBoundingClientRect().bottom < viewTop;
+  if (isAtForm) return;
+  const unit = diagram.querySelector(".active") ?? diagram.querySelector(".unit:has(.chosen)");
+  const { top, bottom } = unit.getBoundingClientRect();
+  scrollBy(0, Math.min(top - viewTop, Math.max(0, bottom - viewBottom)));
 }
 
 function describeStage(trace, stage, step) {
