@@ -1,6 +1,7 @@
 """What Step and Learn have on the screen at once, on a laptop and on a phone."""
 
 import pytest
+from selenium.webdriver import ActionChains
 
 pytestmark = pytest.mark.xdist_group("lessons")
 
@@ -22,9 +23,10 @@ return [...parts].filter((part) => isCut(part) || overflows(part)).map((part) =>
 """
 
 CROSSED_TEXTS = """
-const pointsOf = (line) => Array.from({ length: 51 }, (_, n) => line.getPointAtLength((line.getTotalLength() * n) / 50));
+const pointsOf = (line) => [...Array(51).keys()].map((n) => line.getPointAtLength((line.getTotalLength() * n) / 50));
 const points = [...document.querySelectorAll("#diagram line")].flatMap(pointsOf);
-const holds = ({ x, y, width, height }) => points.some((p) => p.x > x && p.x < x + width && p.y > y && p.y < y + height);
+const holds = (box) =>
+  points.some(({ x, y }) => x > box.x && x < box.x + box.width && y > box.y && y < box.y + box.height);
 return [...document.querySelectorAll("#diagram text")].filter((text) => holds(text.getBBox())).length;
 """
 
@@ -58,13 +60,18 @@ def unseen(page, *selectors):
     return [selector for selector in selectors if not page.execute_script(IS_SEEN, selector)]
 
 
+def click(page, selector):
+    """With the pointer, since Firefox's driver will not click a group in a picture."""
+    ActionChains(page, duration=0).click(page.one(selector)).perform()
+
+
 def scroll_to(page, selector):
     page.execute_script("arguments[0].scrollIntoView({ block: 'center' })", page.one(selector))
 
 
 def test_a_laptop_shows_the_whole_worked_example(on_screen):
     page = on_screen(LAPTOP, "view=step&stage=7")
-    page.one("#diagram .unit [data-weight=w1]").click()
+    click(page, "#diagram .unit [data-weight=w1]")
     page.shows("#chain-title", "w1")
     assert unseen(page, "#step-next", "#diagram", "#chain .equation:first-child", "#chain .equation:last-child") == []
 
@@ -74,7 +81,7 @@ def test_a_large_exercise_hides_no_number(on_screen, width):
     page = on_screen(width, "view=step&stage=7&step.sizes=6,3,6&step.step=2&step.patterns=2&step.momentum=0.5")
     for weight in ["#diagram .unit [data-weight=w1]", "#weights [data-weight=w36]"]:
         scroll_to(page, weight)
-        page.one(weight).click()
+        click(page, weight)
         assert unseen(page, weight, "#step-next", "#chain .equation:last-child") == []
         assert page.execute_script(CUT_OFF) == []
     assert page.execute_script(CROSSED_TEXTS) == 0
@@ -103,5 +110,5 @@ def test_a_phone_shows_a_rivals_map_with_its_fields_and_the_play_button(on_scree
     page = on_screen(PHONE, "view=learn&race=true")
     scroll_to(page, ".rival.b .map")
     assert unseen(page, "#play", "#verdict", ".rival.b .map", "[name=rateB]") == []
-    scroll_to(page, "#steppers")
+    scroll_to(page, ".rival.b .network")
     assert unseen(page, "#play", ".rival.b .network", "#steppers") == []

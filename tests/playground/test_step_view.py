@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from selenium.webdriver import Keys
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.select import Select
 
 import bpnn
@@ -36,7 +36,7 @@ def chain_shows(page, text):
 def test_the_chain_rule_is_mathematics_whose_numbers_wait_for_their_stage(any_page):
     page = any_page
     page.open("view=step")
-    page.one("#diagram .unit [data-weight=w1]").click()
+    ActionChains(page, duration=0).click(page.one("#diagram .unit [data-weight=w1]")).perform()
     chain_shows(page, "δh1=(δo1×w5+δo2×w7)×∂outh1∂neth1=…")
     above, below = page.find_elements("css selector", "#chain .equation:nth-child(2) > math mfrac > *")
     assert above.rect["y"] + above.rect["height"] <= below.rect["y"]

@@ -31,9 +31,9 @@ SPREAD = 2.5  # the plane, which is ±1 on the page, is this wide to a network
 OUTPUT_PIXELS = 96  # across the output's map
 UNIT_PIXELS = 32  # across a hidden unit's, which the page can enlarge
 
-# The output's mean slope, below which it is saturated. Of 432 runs of 150 epochs at rates from 0.03 to 1,000, none
-# reached the goal once it was below this and worse than at its start. With 1e-3, one did.
-SATURATED_SLOPE = 1e-6
+# An epoch that shrinks the output's mean slope to this share has overshot. Of 1,008 runs of 150 epochs, this or an
+# overflow stopped all 144 at a rate of 1,000, none at 0.3 or less, and none that would have reached the goal.
+SLOPE_COLLAPSE = 1e-6
 
 State = Literal["running", "converged", "diverged", "exhausted"]
 
@@ -144,8 +144,9 @@ class Rival:
         self._samples = samples
         self._state: State = "running"
         self._scored = start.copy()
-        self._first_score = self._score(start.predict(samples.X, n_jobs=1))
-        self._unsent = [self._first_score]
+        outputs = start.predict(samples.X, n_jobs=1)
+        self._slope = _mean_slope(outputs)
+        self._unsent = [self._score(outputs)]
 
     def set_rate(self, rate: float) -> None:
         """From the next epoch on. The solver keeps the rest of its state, such as its momentum."""
@@ -171,12 +172,13 @@ class Rival:
     def _record_epoch(self) -> None:
         """tanh bounds the error, so too long a step does not blow it up: it leaves the output saturated and wrong."""
         outputs = self._run.net.predict(self._samples.X, n_jobs=1)
-        score = self._score(outputs)
-        self._unsent.append(score)
+        self._unsent.append(self._score(outputs))
         self._scored.weights[:] = self._run.net.weights
-        slopes = 1 - np.square(outputs[:TRAINING_POINTS])
-        if slopes.mean() < SATURATED_SLOPE and score["train"] > self._first_score["train"]:
+        slope = _mean_slope(outputs)
+        has_wrong_points = (outputs * self._samples.Y < 0)[:TRAINING_POINTS].any()
+        if slope < SLOPE_COLLAPSE * self._slope and has_wrong_points:
             self._state = "diverged"
+        self._slope = slope
 
     def _score(self, outputs: Array) -> EpochScore:
         errors = 0.5 * np.square(outputs - self._samples.Y)
@@ -212,6 +214,11 @@ class Lesson:
     def advance(self, epochs: int) -> list[Snapshot]:
         """Trains each rival that is still running by the same number of epochs."""
         return [rival.advance(min(epochs, MOST_EPOCHS_A_FRAME)) for rival in self.rivals]
+
+
+def _mean_slope(outputs: Array) -> float:
+    """Of the output's tanh, over the training points."""
+    return float(np.mean(1 - np.square(outputs[:TRAINING_POINTS])))
 
 
 def _picture(net: Network) -> NetworkView:
