@@ -166,7 +166,7 @@ class Rival:
                 self._run.advance()
         except Stopped as stop:
             self._state = "exhausted" if stop.args[0] == "max_iter" else "converged"
-        except BpnnError:  # the settings were checked at the start, so the numbers have run away
+        except (BpnnError, ArithmeticError):  # the settings were checked at the start, so the numbers have run away
             self._state = "diverged"
 
     def _record_epoch(self) -> None:
@@ -225,7 +225,7 @@ def _picture(net: Network) -> NetworkView:
     return NetworkView(
         surface=_encoded(net.predict(_pixels(OUTPUT_PIXELS), n_jobs=1)),
         units=_unit_maps(net),
-        weights=[coefs.round(3).tolist() for coefs in net.coefs],
+        weights=[coefs.tolist() for coefs in net.coefs],
     )
 
 
