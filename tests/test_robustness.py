@@ -176,7 +176,10 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
         ),
         (
             "model = bpnn.fit(path, 'sex', hidden=2, missing='-1'); row = bpnn.read_table(path).row(0, named=True)",
-            {"model.predict_proba(row)": "done", "model.predict([row, row | {'island': None}])": "done"},
+            {
+                "model.predict_proba(row | {'island': 'Atlantis', 'body_mass_g': -1})": "done",
+                "model.predict([row, row | {'island': None}])": "done",
+            },
         ),
         ("pl.read_csv(path)", {"bpnn.read_table(path)": "refused"}),
         ("", {"bpnn.fit(path, hidden=2).predictions(path)": "done"}),

@@ -204,7 +204,7 @@ def test_a_pattern_network_gives_classes(saved_by_octave, tmp_path):
 @pytest.mark.parametrize(
     ("change", "name"),
     [
-        ("net.layers{1}.transferFcn = 'radbas';", "radbas"),
+        ("net.layers{1}.transferFcn = 'tribas';", "tribas"),
         ("net.IW{2} = ones(2, 2);", "IW{2,1}"),
         ("net.numInputDelays = 2;", "delays"),
         ("net.inputs{1}.processFcns{2} = 'processpca';", "processpca"),

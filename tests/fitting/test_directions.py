@@ -108,6 +108,6 @@ def test_what_cannot_hold_is_refused(options, cause):
 
 def test_weights_that_are_set_by_hand_make_no_promise():
     model = bpnn.model.model_from_bytes(fitted("lm").to_bytes(), "model")
-    assert "never falls" in ModelSummary(model).to_text()
+    assert "never fall as" in ModelSummary(model).to_text()
     model.set_weights([-coefs for coefs in model.coefs])
-    assert "never falls" not in ModelSummary(model).to_text()
+    assert "never fall as" not in ModelSummary(model).to_text()

@@ -79,7 +79,7 @@ def test_a_curve_of_few_points_keeps_them_all():
 def test_the_report_draws_three_curves(tmp_path):
     oscillator().report().save(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert all(f"The {rank} test row" in page for rank in ("best", "median", "worst"))
+    assert all(f"The {rank} of the test rows: RMSE" in page for rank in ("best", "median", "worst"))
 
 
 def test_a_match_finds_both_settings_that_give_the_curve(cli):

@@ -5,6 +5,7 @@ import errno
 import os
 import runpy
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -155,3 +156,19 @@ def test_a_clock_change_that_training_never_saw_is_pointed_out():
     model.predict(hours("2024-03-12"))
     with pytest.warns(bpnn.BpnnWarning, match="If the clocks have changed"):
         model.predict(hours("2024-04-01"))
+
+
+@pytest.mark.filterwarnings("ignore:Some rows hold a label")
+@pytest.mark.parametrize("kind", ["Mill", "mill", "MILL ", "Mill.", "Drill", "NA", "broken", "3.0", "3", "", None])
+@pytest.mark.parametrize("size", [1.5, -999, np.inf, None, "1.5", "NA"])
+def test_a_row_that_skips_the_reader_is_answered_as_one_that_does_not(kind, size):
+    row = {"kind": kind, "size": size}
+    assert _with_odd_cells().predict(row) == _with_odd_cells().predict(pl.DataFrame([row]))
+
+
+@cache
+def _with_odd_cells():
+    rng = np.random.default_rng(0)
+    kinds = rng.choice(["Mill", "Mill", "mill", "Mill.", "Press", "3", "broken"], 90)
+    sizes = np.where(np.arange(90) % 9, rng.uniform(1, 2, 90), -999)
+    return bpnn.fit({"kind": kinds, "size": sizes, "y": rng.normal(size=90)}, hidden=2, solver="lm", missing="broken")

@@ -338,23 +338,30 @@ class Reading:
             for style in self.styles.values()
         )
 
-    def would_change(self, frame: Frame, schema: Schema) -> bool:
-        """Whether any input of this frame is other than a plain number, a date, or a label as the schema spells it."""
+    def without_parsing(self, frame: Frame, schema: Schema) -> Frame | None:
+        """The frame as the reader would give it, if its inputs are numbers, dates and words. None if any is not."""
+        names = frame.names or []
+        if not set(schema.names) <= set(names):
+            return None
+        result = replace(frame, values=dense(frame.values).copy(), levels=dict(frame.levels))
         for column in schema.columns:
-            if column.name not in (frame.names or []):
-                return True
-            index, style = (frame.names or []).index(column.name), self.styles[column.name]
+            index, style = names.index(column.name), self.styles.get(column.name, Style(kind="ignored"))
+            values = result.values[:, index]
             if index in frame.levels:
-                is_plain = style.kind == "category" and set(frame.levels[index]) <= set(column.levels)
-            elif index in frame.dates:
-                is_plain = style.kind == "date"
+                result.levels[index] = labels = [style.spellings.get(text, text) for text in frame.levels[index]]
+                is_plain = style.kind == "category" and all(map(self._is_word, set(labels) - set(column.levels)))
             else:
-                values = frame.column(index)
-                is_blanked = np.isinf(values) | (values[:, None] == style.missing).any(axis=1)
-                is_plain = bool(np.isnan(values).all()) or (style.kind == "number" and not is_blanked.any())
+                is_plain = style.kind == ("date" if index in frame.dates else "number") or all(np.isnan(values))
+                values[np.isinf(values) | np.isin(values, style.missing)] = np.nan
             if not is_plain:
-                return True
-        return False
+                return None
+        return result
+
+    def _is_word(self, text: str) -> bool:
+        """Which the reader leaves as it is, unlike a mark for a gap or 3.0 for 3."""
+        from bpnn.data.tables.numbers import GAPS_AMONG_LABELS
+
+        return text[:1].isalpha() and loosely(text) not in {*GAPS_AMONG_LABELS, *map(loosely, self.missing)}
 
     def hints(self, given: Hints, inputs: list[str], targets: list[str], *, with_targets: bool = False) -> Hints:
         """How to read the inputs of new rows, and their targets if asked. What the user has `given` comes first."""

@@ -9,7 +9,7 @@ from bpnn.model_report.description import describe_both_tests
 from bpnn.model_report.evidence import Evidence, Words
 from bpnn.predictor.testing import ClassScores, TargetScores
 from bpnn.report.blocks import MOST_FULL_SECTIONS, Block, Paragraph
-from bpnn.report.text import digits_for, figure
+from bpnn.report.text import figure, percent
 from bpnn.studies.score_tables import score_text
 
 GOOD = 0.75  # of the error of guessing that the model removes
@@ -84,12 +84,6 @@ def _grade(gain: float) -> Grade:
     return "fair" if gain >= FAIR else "poor"
 
 
-def _percent(share: float) -> str:
-    """Only a perfect score reads as 100%."""
-    percent = 100 * share
-    return figure(percent, digits_for([percent], least=3, spread=100 - percent)) + "%"
-
-
 def _of_number(evidence: Evidence, target: str, scores: TargetScores, say: Language) -> _Finding:
     r2 = scores.values["r2"]
     mae = Words(evidence.model, say).amount(target, figure(scores.values["mae"], 3))
@@ -99,7 +93,7 @@ def _of_number(evidence: Evidence, target: str, scores: TargetScores, say: Langu
     elif r2 < 0:
         sentence = Message("verdict.worse_than_mean", r2=figure(r2, 3), **facts)
     else:
-        sentence = Message("verdict.explains", share=_percent(r2), **facts)
+        sentence = Message("verdict.explains", share=percent(r2), **facts)
     return _Finding(target, "r2", r2, _grade(r2 or 0), [sentence])
 
 
@@ -112,7 +106,7 @@ def _of_classes(evidence: Evidence, target: str, scores: TargetScores) -> _Findi
     commonest = max(of_class.rows for of_class in scores.classes.values()) / rows
     accuracy = scores.values["accuracy"] or 0.0
     part = Message(f"part.{evidence.judged}")
-    sentences = [Message("verdict.right", part=part, accuracy=_percent(accuracy), common=_percent(commonest))]
+    sentences = [Message("verdict.right", part=part, accuracy=percent(accuracy), common=percent(commonest))]
     score = "accuracy"
     gain = (accuracy - commonest) / max(1 - commonest, 1e-9)
     judged = [of_class for of_class in scores.classes.values() if of_class.rows >= FEWEST_TO_JUDGE]
@@ -150,7 +144,7 @@ def _on_rare_class(name: str, scores: TargetScores, rows: int) -> Message:
     }
     if rare.precision is None:
         return Message("verdict.flags_none", **facts)
-    return Message("verdict.finds", precision=_percent(rare.precision), **facts)
+    return Message("verdict.finds", precision=percent(rare.precision), **facts)
 
 
 def _baseline_score(evidence: Evidence, finding: _Finding) -> float | None:
@@ -195,15 +189,11 @@ def _headline(evidence: Evidence, finding: _Finding, say: Language) -> Paragraph
         sentences.append(say.show(describe_both_tests(evidence.model.testing, finding.target, finding.score)))
     simple = _baseline_score(evidence, finding)
     if simple is not None and finding.value is not None:
-        sentences.append(
-            say(
-                "verdict.baseline",
-                baseline=Message(f"baseline.{evidence.baseline_kind}"),
-                score=Message(f"score.{finding.score}"),
-                theirs=score_text(finding.score, simple, least=3),
-                ours=score_text(finding.score, finding.value, least=3),
-            )
-        )
+        ours, theirs = (score_text(finding.score, value, least=3) for value in (finding.value, simple))
+        names = {"baseline": Message(f"baseline.{evidence.baseline_kind}"), "score": Message(f"score.{finding.score}")}
+        was_just_said = finding.score == "average_precision" and "test_known_groups" not in evidence.scores
+        key = "verdict.baseline_alone" if was_just_said else "verdict.baseline"
+        sentences.append(say(key, ours=ours, theirs=theirs, **names))
     return _graded(evidence, finding.grade, sentences, say)
 
 

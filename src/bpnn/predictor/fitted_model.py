@@ -198,8 +198,9 @@ class ReadsNewRows(FittedModel):
             if X.names is None:
                 self.predictor.schema.check_width(X)
                 X = replace(X, names=self.inputs)
-            if self.reading and not (with_targets or self.reading.would_change(X, self.predictor.schema)):
-                return X
+            # That is far quicker for a few rows, and needs none of the threads that a forked server lacks.
+            if self.reading and not with_targets and (plain := self.reading.without_parsing(X, self.predictor.schema)):
+                return plain
         return as_table(X, self.hints(with_targets=with_targets)).frame
 
     def raw(self, X: "TableSource") -> Matrix:

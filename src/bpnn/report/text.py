@@ -139,3 +139,8 @@ def _letter_width(letter: str) -> int:
     if unicodedata.combining(letter):
         return 0
     return 1
+
+
+def percent(share: float) -> str:
+    """Only a perfect score reads as 100%."""
+    return figure(100 * share, digits_for([100 * share], least=3, spread=100 - 100 * share)) + "%"

@@ -18,6 +18,7 @@ from bpnn.report.blocks import Block, Heading, Items, Paragraph, Tabular
 from bpnn.report.charts import BLACK, BLUE, GREY, ORANGE, Axis, Band, Chart, Guide, Mark, Series
 from bpnn.report.page import Page
 from bpnn.report.result import Result
+from bpnn.report.text import percent
 
 GOOD, FAIR = 0.9, 0.5  # R² of the free run
 SHOWN_ROWS = 1500
@@ -89,10 +90,8 @@ class SimulationReport(Result):
     def blocks(self, say: Language) -> list[Block]:
         blocks: list[Block] = [block for entry in self.scores.items() for block in _verdict(*entry, say)]
         if self.scores:
-            header = [
-                "",
-                *(say(f"dynamic.{key}") for key in ("free_rmse", "free_r2", "linear_rmse", "one_step", "covered")),
-            ]
+            keys = ("free_rmse", "free_r2", "linear_rmse", "one_step", "covered")
+            header = ["", *(say(f"dynamic.{key}") for key in keys)]
             rows = [
                 [name, s.rmse, s.r2, s.linear_rmse, s.one_step_rmse, f"{s.coverage:.0%}"]
                 for name, s in self.scores.items()
@@ -132,9 +131,8 @@ class SimulationReport(Result):
 def _verdict(name: str, scores: RunScores, say: Language) -> Iterator[Block]:
     r2 = scores.r2 or 0.0
     role = "good" if r2 >= GOOD else "fair" if r2 >= FAIR else "poor"
-    yield Paragraph(
-        say(f"dynamic.{role}", name=name, rows=scores.rows, r2=r2, rmse=scores.rmse, linear=scores.linear_rmse), role
-    )
+    facts = {"rows": scores.rows, "r2": r2, "share": percent(r2), "rmse": scores.rmse, "linear": scores.linear_rmse}
+    yield Paragraph(say(f"dynamic.{role}", name=name, **facts), role)
     if scores.coverage < 1 - 2 * (1 - USUAL_COVERAGE):
         yield Paragraph(say("dynamic.narrow", name=name, share=scores.coverage), "warning")
 

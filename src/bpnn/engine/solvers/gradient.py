@@ -108,7 +108,7 @@ class ScaledConjugateGradient(FullBatch):
         p = self.p if dot(self.p, g) < 0 else -g
         mu = -dot(p, g)
         length2 = dot(p, p)
-        if not length2 > 0:
+        if not 0 < length2 < math.inf:
             raise Stopped("converged")
         # float32 gradients are too coarse for Møller's σ.
         sigma = max(SIGMA, np.finfo(self.objective.dtype).eps ** 0.5) / length2**0.5

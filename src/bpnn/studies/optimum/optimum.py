@@ -216,7 +216,7 @@ class Optimum(Result, Setting):
         ]
         title = say("optimum.match_title", rmse=figure(self.match_rmse, 3))
         across = Axis(say("curves.along", first=names[0], last=names[-1]))
-        return [*blocks, Paragraph(title), Chart(title, marks, across, Axis(), name="match")]
+        return [*blocks, Paragraph(title), Chart(say("optimum.match_chart"), marks, across, Axis(), name="match")]
 
     def _front_table(self, say: Language) -> Tabular:
         names = [*self.predicted, *self.inputs]
