@@ -89,7 +89,8 @@ def test_only_a_target_that_follows_its_past_splits_by_time(cli, drifts):
         y=pl.col("y").cum_sum() if drifts else pl.col("y"),
     )
     result, train, test = parts(cli, frame.sample(fraction=1, shuffle=True, seed=0))
-    assert result["split"]["in_time_order"] == (train["day"].max() < test["day"].min()) == drifts
+    assert result["split"]["in_time_order"] == (set(test["day"]) == set(frame["day"][240:])) == drifts
+    assert len(train) == (300 if drifts else 240)  # the saved model must not stop short of the present
 
 
 def test_a_small_table_is_cross_validated_and_all_learned(cli):

@@ -173,7 +173,7 @@ def test_a_panel_is_tested_on_later_days_just_if_its_series_drift(shops, days, d
 @pytest.mark.parametrize("seed", FIT_SEEDS)
 def test_a_panel_misses_its_next_days_by_about_the_stated_error(seed):
     frame = panel(np.random.default_rng(seed), 20, 120, drift=1)
-    model = bpnn.fit(frame[:2000], effort="fast", refit=True)
+    model = bpnn.fit(frame[:2000], effort="fast")
     assert model.scores["test"]["y"]["rmse"] == pytest.approx(rmse(model, frame[2000:]), rel=0.5)
 
 

@@ -84,9 +84,7 @@ def plan_split(structure: Structure, choice: TestChoice, seed: int) -> SplitPlan
         raise BpnnError(Message("split.too_few_rows", rows=rows))
 
     method = _method(folds, count)
-    is_refitted = (
-        method != "holdout" or choice.refit or (choice.share is None and _holds_rare_rows(structure, folds[0]))
-    )
+    is_refitted = method != "holdout" or choice.refit or (choice.share is None and _needs_rows(structure, folds[0]))
     final = np.arange(rows) if is_refitted else folds[0].train
     summary = SplitSummary(
         method=method,
@@ -111,9 +109,13 @@ def _method(folds: list[Split], count: int | None) -> Method:
     return "holdout" if folds else "none"
 
 
-def _holds_rare_rows(structure: Structure, split: Split) -> bool:
-    """Whether it holds out one of a few extreme rows that bear each other out. The saved model needs them all."""
-    return any(outlier.kind == "real" and outlier.row in split.held for outlier in structure.outliers)
+def _needs_rows(structure: Structure, split: Split) -> bool:
+    """Whether the saved model would miss those held out: the latest, or one of a few extremes that bear each other out.
+
+    Without the latest, it would look further ahead than the test did, and so do worse than the test says.
+    """
+    is_rare = any(outlier.kind == "real" and outlier.row in split.held for outlier in structure.outliers)
+    return is_rare or structure.time is not None
 
 
 def _test(structure: Structure, count: int | None, share: float, seed: int) -> Test:
