@@ -74,6 +74,16 @@ def loosely(text: str) -> str:
     return plain[1:] if plain.startswith(GUARDED_FORMULAS) else plain
 
 
+def place_of(name: str, names: Sequence[str], noun: str) -> int:
+    """Of the name as it is spelt, since another may differ only in case, or else loosely. See `unknown` for `noun`."""
+    if name in names:
+        return names.index(name)
+    spellings = [loosely(other) for other in names]
+    if loosely(name) not in spellings:
+        raise unknown(noun, name, names)
+    return spellings.index(loosely(name))
+
+
 def in_natural_order(labels: Iterable[str]) -> list[str]:
     """For showing: steps of a common scale from least to most, and numbers within labels by their size."""
     labels = list(labels)

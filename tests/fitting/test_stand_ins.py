@@ -34,6 +34,12 @@ def test_an_angle_is_found_and_scored_round_the_circle(period, start):
     assert 0.85 < np.mean((truth - low) % period <= (high - low) % period) < 0.96
 
 
+def test_the_weights_into_a_sine_and_a_cosine_are_not_read_as_the_angles():
+    rows = winds(300, 0)
+    model = bpnn.fit(rows, hidden=5)
+    assert set(model.importance(rows)["heading"]) == {"permutation", "sobol_first", "sobol_total"}
+
+
 def test_a_number_that_only_spans_360_is_no_angle():
     x = np.random.default_rng(0).uniform(0, 1, 300)
     model = bpnn.fit({"x": x, "y": 359 * x}, effort="fast")

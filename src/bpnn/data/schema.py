@@ -28,7 +28,7 @@ from bpnn.data.frame import (
 from bpnn.data.tables.hints import Hints, Style
 from bpnn.errors import BpnnError, BpnnWarning
 from bpnn.messages import Message, listed
-from bpnn.names import TRUTHS, find_columns, loosely, unknown
+from bpnn.names import TRUTHS, find_columns, loosely, place_of
 
 if TYPE_CHECKING:
     from bpnn.data.tables.table import Table
@@ -296,12 +296,10 @@ def positions(choice: ColumnChoice | None, names: list[str]) -> set[int]:
 
 
 def _find(name: str, names: list[str]) -> int:
-    if name in names:
-        return names.index(name)
-    for index, other in enumerate(names):
-        if loosely(other) == loosely(name):
-            return index
-    raise BpnnError(Message("data.lacks_input", hint=unknown("column", name, names).message))
+    try:
+        return place_of(name, names, "column")
+    except BpnnError as error:
+        raise BpnnError(Message("data.lacks_input", hint=error.message)) from None
 
 
 @dataclass

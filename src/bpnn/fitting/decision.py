@@ -12,7 +12,7 @@ from bpnn.errors import BpnnError
 from bpnn.fitting.calibration import HeldOut
 from bpnn.fitting.settings import AUTO, Settings
 from bpnn.messages import Message
-from bpnn.names import loosely, unknown
+from bpnn.names import place_of
 from bpnn.predictor.predictor import Predictor
 from bpnn.predictor.targets import Decision, Targets
 
@@ -36,7 +36,7 @@ def check_decision(data: Dataset, settings: Settings) -> None:
         return
     if classes is None:
         raise BpnnError(Message("decision.needs_classes", name=data.names[0]))
-    _find_class(settings.positive, [label(value) for value in classes.tolist()])
+    place_of(label(settings.positive), [label(value) for value in classes.tolist()], "class")
 
 
 def with_decision(predictor: Predictor, data: Dataset, settings: Settings, held: HeldOut | None = None) -> Predictor:
@@ -89,7 +89,7 @@ def _likely_f1(chances: Array, held: HeldOut | None, targets: Targets, positive:
 def _positive_class(sizes: Array, targets: Targets, settings: Settings) -> int | None:
     """None if no class is rare, and the user has not asked for a decision."""
     if settings.positive is not None:
-        return _find_class(settings.positive, targets.value_names)
+        return place_of(label(settings.positive), targets.value_names, "class")
     if targets.decision:  # of a network that trains on, perhaps with a batch in other proportions
         return targets.decision.positive
     rarest = int(np.where(sizes > 0, sizes, np.inf).argmin())
@@ -97,16 +97,6 @@ def _positive_class(sizes: Array, targets: Targets, settings: Settings) -> int |
     if settings.sets_threshold:
         return rarest if balance < EVEN else 1
     return rarest if balance < RARE else None
-
-
-def _find_class(wanted: object, names: list[str]) -> int:
-    name = label(wanted)
-    if name in names:
-        return names.index(name)
-    spellings = [loosely(other) for other in names]
-    if loosely(name) not in spellings:
-        raise unknown("class", name, names)
-    return spellings.index(loosely(name))
 
 
 def _weighted_odds(positive: Label, data: Dataset, settings: Settings) -> float:

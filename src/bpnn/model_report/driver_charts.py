@@ -77,7 +77,7 @@ class _ImportanceCharts:
         for index, rise in rises.items():
             mean_rises[index] = rise[self.columns].mean()
         charts = [self._pooled("permutation", mean_rises)]
-        if self.predictor.is_ensemble:
+        if self.predictor.network is None:
             return charts
         garson, olden = weights_by_output(self.predictor)
         charts.append(self._pooled("garson", garson[:, self.columns].mean(axis=1)))

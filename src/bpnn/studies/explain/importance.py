@@ -270,7 +270,7 @@ def _add_sobol(result: Importance, predictor: Predictor, usual: Array | None, se
 
 
 def _add_weights(result: Importance, predictor: Predictor) -> None:
-    if predictor.is_ensemble:
+    if predictor.network is None:
         result.notes.append(Message("importance.no_weights"))
         return
     garson, olden = weights_by_output(predictor)

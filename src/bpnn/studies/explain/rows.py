@@ -10,9 +10,10 @@ from bpnn.data.dataset import Label
 from bpnn.data.frame import label
 from bpnn.data.schema import Schema
 from bpnn.data.splits import sample_rows
+from bpnn.data.structure.trial import standardised
 from bpnn.fitting.scores import defined
 from bpnn.messages import Language
-from bpnn.names import loosely, unknown
+from bpnn.names import loosely, place_of
 from bpnn.predictor.predictor import Predictor
 from bpnn.predictor.targets import Targets
 from bpnn.report.blocks import Block, Paragraph, Tabular
@@ -50,14 +51,9 @@ class Output(NamedTuple):
 def choose_outputs(targets: Targets, wanted: Label | None = None) -> list[Output]:
     """The one that is named, or else all. Of two classes, one says it all: that which is flagged, or the second."""
     outputs = [Output(column, name, bool(targets.classes)) for column, name in enumerate(targets.value_names)]
-    if wanted is not None:
-        text = label(wanted)
-        exact = [output for output in outputs if output.name == text]
-        alike = [output for output in outputs if loosely(output.name) == loosely(text)]
-        if alike:
-            return (exact or alike)[:1]
-        if loosely(text) != loosely(targets.names[0]):  # a classifier's target stands for its classes
-            raise unknown("class" if targets.classes else "target", text, targets.value_names)
+    stands_for_all = {loosely(targets.names[0])} - set(map(loosely, targets.value_names))  # a classifier's target
+    if wanted is not None and loosely(label(wanted)) not in stands_for_all:
+        return [outputs[place_of(label(wanted), targets.value_names, "class" if targets.classes else "target")]]
     if len(targets.classes) != 2:
         return outputs
     return [outputs[targets.decision.positive if targets.decision else 1]]
@@ -123,18 +119,12 @@ def representatives(predictor: Predictor, raw: Array, count: int) -> Array:
 def _traits(predictor: Predictor, raw: Array) -> Array:
     """Columns with mean 0, whose means a selection should keep. The predictions weigh as much as all the inputs."""
     schema = predictor.schema
-    numbers = _standardised(raw[:, schema.numbers])
+    numbers = standardised(raw[:, schema.numbers])
     flags = (raw[:, schema.categories, None] == np.arange(MOST_FLAGS)).reshape(len(raw), -1)
-    predictions = _standardised(predictor.values(raw))
+    predictions = standardised(predictor.values(raw))
     weight = np.sqrt(raw.shape[1] / predictions.shape[1])
     traits = np.hstack([numbers, SPREAD_WEIGHT * numbers**2, flags, weight * predictions])
     return traits - traits.mean(axis=0)
-
-
-def _standardised(values: Array) -> Array:
-    """A gap, and a column that never varies, give 0."""
-    known = np.ma.masked_invalid(values)
-    return ((known - known.mean(axis=0)) / known.std(axis=0)).filled(0)
 
 
 class Ranking:

@@ -14,7 +14,7 @@ from bpnn.data.frame import label
 from bpnn.data.structure.curves import FEWEST_POINTS, positions_along
 from bpnn.errors import BpnnError
 from bpnn.messages import Message, listed
-from bpnn.names import loosely, unknown
+from bpnn.names import place_of
 from bpnn.predictor.fitted_model import KeptRows
 from bpnn.predictor.predictor import Predictor
 from bpnn.predictor.targets import Targets
@@ -129,12 +129,7 @@ def _each(wanted: Wanted) -> list[Label]:
 
 
 def _find(targets: Targets, wanted: Label) -> int:
-    if label(wanted) in targets.value_names:  # another may differ from it only in case
-        return targets.value_names.index(label(wanted))
-    names = [loosely(name) for name in targets.value_names]
-    if loosely(label(wanted)) not in names:
-        raise unknown("class" if targets.classes else "target", wanted, targets.value_names)
-    return names.index(loosely(label(wanted)))
+    return place_of(label(wanted), targets.value_names, "class" if targets.classes else "target")
 
 
 @dataclass(frozen=True)

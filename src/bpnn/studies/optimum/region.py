@@ -60,13 +60,13 @@ class Sum:
 
 def meet_all(sums: list[Sum], rows: Array, low: Array, high: Array) -> Array:
     """By alternating projections. The bounds may differ from row to row, and a row that has no room still misses."""
-    misses = np.full(len(rows), np.inf)
+    shortfalls = np.full(len(rows), np.inf)
     for _ in range(MOST_PASSES):
         for one in sums:
             rows = one.meet(rows, low, high)
-        earlier = misses
-        misses = sum((abs(one.shortfall(rows)) for one in sums), np.zeros(len(rows)))
-        if ((misses == 0) | (misses >= earlier)).all():
+        earlier = shortfalls
+        shortfalls = sum((abs(one.shortfall(rows)) for one in sums), np.zeros(len(rows)))
+        if ((shortfalls == 0) | (shortfalls >= earlier)).all():
             break
     return rows
 
