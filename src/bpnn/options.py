@@ -19,7 +19,7 @@ from bpnn.names import unknown
 
 T = TypeVar("T")
 Documented = TypeVar("Documented")
-Widget = Literal["tick", "menu", "columns", "text", "number", "count"]  # in a form of the playground
+Widget = Literal["tick", "menu", "column", "columns", "text", "list", "number", "count"]  # in the playground's forms
 
 OTHER_TOOLS = {"epochs": "max_iter", "lr": "learning_rate"}  # their names for our options
 DOCSTRING_WIDTH = 120

@@ -3,23 +3,39 @@
 import http.client
 import json
 import threading
+from contextlib import contextmanager
 
 import browsers
 import pytest
 from selenium.webdriver import Keys
+from table_page import TablePage
 
 from bpnn.playground import server
 
 
 @pytest.fixture(scope="session")
-def port():
-    with server.listen(0) as listener:
-        running = server.make_server(listener)
-        thread = threading.Thread(target=running.run, args=[[listener]])
-        thread.start()
-        yield listener.getsockname()[1]
-        running.should_exit = True
-        thread.join()
+def serving():
+    """`with serving() as port` runs a server. Given a port, it stands for a restart."""
+
+    @contextmanager
+    def serve(port=0):
+        with server.listen(port) as listener:
+            running = server.make_server(listener)
+            thread = threading.Thread(target=running.run, args=[[listener]])
+            thread.start()
+            try:
+                yield listener.getsockname()[1]
+            finally:
+                running.should_exit = True
+                thread.join()
+
+    return serve
+
+
+@pytest.fixture(scope="session")
+def port(serving):
+    with serving() as number:
+        yield number
 
 
 @pytest.fixture
@@ -56,6 +72,20 @@ def any_page(request):
     session = request.getfixturevalue(request.param)
     yield session
     session.get("about:blank")
+
+
+@pytest.fixture
+def view(any_page, port, tmp_path):
+    """Your table, in each browser, as a new tab finds it."""
+    any_page.get(f"http://127.0.0.1:{port}/style.css")
+    any_page.execute_script("sessionStorage.clear()")
+    view = TablePage(any_page, tmp_path)
+    view.enter()
+    yield view
+    any_page.get("about:blank")
+    if any_page.name == "chrome":
+        any_page.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+        assert [entry for entry in any_page.get_log("browser") if entry["source"] != "network"] == []
 
 
 def _at_playground(browser, port):

@@ -77,16 +77,20 @@ class Request:
     cv: int | None = TESTING.option(
         None, "Score by this many folds of cross-validation. The model then learns from all rows.", widget="count"
     )
-    group: str | None = TESTING.option(None, "A column whose rows stay together in every split.", widget="columns")
+    group: str | None = TESTING.option(None, "A column whose rows stay together in every split.", widget="column")
     time: str | None = TESTING.option(
         None,
         "Test on the latest rows: a column that tells the time, rows for their own order, or none. By default as the "
         "table suggests.",
+        menu=("rows", "none"),
+        widget="column",
     )
     refit: bool = TESTING.option(False, "After testing, train the saved model on all rows.")
 
     dynamic: bool = DYNAMIC.option(
-        False, "The rows are a plant's log. Learn how the targets follow the inputs over time, and test by simulation."
+        False,
+        "The rows are a plant's log. Learn how the targets follow the inputs over time, and test by simulation.",
+        widget="tick",
     )
     input_lags: LagChoice | None = DYNAMIC.option(
         None,
@@ -94,9 +98,16 @@ class Request:
         "In Python, a number, a range or a list. By default as does best.",
         kind=str,
         parse=parse_lags,
+        widget="text",
+        example="10:14",
     )
     feedback_lags: LagChoice | None = DYNAMIC.option(
-        None, "Likewise of each target. 0 gives a soft sensor, from the inputs alone.", kind=str, parse=parse_lags
+        None,
+        "Likewise of each target. 0 gives a soft sensor, from the inputs alone.",
+        kind=str,
+        parse=parse_lags,
+        widget="text",
+        example="2",
     )
 
     hints: Hints = field(default_factory=Hints)

@@ -77,7 +77,7 @@ class Settings:
         "None for an open end, or a dict by target. By default the limits that the data plainly has.",
         kind=list[str],
         parse=parse_limits,
-        widget="text",
+        widget="list",
         example="0:100",
     )
     increasing: ColumnChoice | None = MODEL.option(
@@ -85,8 +85,11 @@ class Settings:
         "Inputs with which predictions never fall, even beyond the data. Of two classes, it is the probability of the "
         "positive one if that is named, and else of the second.",
         kind=list[str],
+        widget="columns",
     )
-    decreasing: ColumnChoice | None = MODEL.option(None, "Inputs with which they never rise.", kind=list[str])
+    decreasing: ColumnChoice | None = MODEL.option(
+        None, "Inputs with which they never rise.", kind=list[str], widget="columns"
+    )
     keep_outliers: bool = MODEL.option(
         False, "Let the ensemble learn even from a cell that looks like a mistake.", widget="tick"
     )

@@ -16,23 +16,39 @@ from bpnn.names import LANGUAGES
 T = TypeVar("T")
 Problem = dict[str, str]
 
-MOST_TABS = 12  # remembered at once; the one idle longest is forgotten
-
 
 class Tabs(Generic[T]):
-    """What a view remembers of each browser tab. A request names its tab in its query."""
+    """What a view remembers of each browser tab. A request names its tab in its query.
 
-    def __init__(self, new_state: Callable[[], T]) -> None:
+    Beyond the `most`, the one that has been idle longest is forgotten.
+    """
+
+    def __init__(self, new_state: Callable[[], T], most: int) -> None:
         self._new_state = new_state
+        self._most = most
         self._states: OrderedDict[str, T] = OrderedDict()
 
     def of(self, request: Request) -> T:
-        key = request.query_params.get("tab", "")
-        state = self._states.setdefault(key, self._new_state())
-        self._states.move_to_end(key)
-        if len(self._states) > MOST_TABS:
+        """The tab's state, which is remembered from now on."""
+        state = self._states[_tab_key(request)] = self.find(request)
+        if len(self._states) > self._most:
             self._states.popitem(last=False)
         return state
+
+    def find(self, request: Request) -> T:
+        """For a request that stores nothing. An unknown tab gets a blank state, and takes no other tab's place."""
+        key = _tab_key(request)
+        if key not in self._states:
+            return self._new_state()
+        self._states.move_to_end(key)
+        return self._states[key]
+
+    def forget(self, request: Request) -> None:
+        self._states.pop(_tab_key(request), None)
+
+
+def _tab_key(request: Request) -> str:
+    return request.query_params.get("tab", "")
 
 
 def language_of(request: Request) -> Language:
@@ -63,5 +79,5 @@ def answer(work: Callable[[], T], say: Language) -> T | Problem:
         return {"problem": say.show(error.message)}
     except MemoryError:
         return {"problem": say("play.out_of_memory")}
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, msgspec.ValidationError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, msgspec.DecodeError) as error:
         return {"problem": say("play.bad_request", error=repr(error))}

@@ -4,18 +4,31 @@ import json
 import socket
 from pathlib import Path
 
-from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
-from starlette.routing import Route
-
 from bpnn.errors import BpnnError
 from bpnn.messages import ENGLISH, Language, Message
 from bpnn.names import LANGUAGES
+
+try:
+    import uvicorn
+    from starlette import types as asgi
+    from starlette.applications import Starlette
+    from starlette.datastructures import Headers, MutableHeaders
+    from starlette.requests import Request
+    from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
+    from starlette.routing import Mount, Route
+    from starlette.staticfiles import StaticFiles
+except ImportError:
+    raise BpnnError(Message("play.needs_extra")) from None
+
 from bpnn.playground.actions import ACTIONS, Tab
 from bpnn.playground.answers import Tabs, language_of, read_body, respond
 from bpnn.playground.table.routes import table_routes
 
+LOOPBACK = "127.0.0.1"
+POLICY = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"
+MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 MOST_BYTES = 100_000  # of a request, which is only ever a small form
+MOST_LESSONS = 64  # of pages that are open at once, each of which counts for Step and for Learn
 PAGE_SECTIONS = ("playground.", "loss_name.")  # of the language files
 
 
@@ -24,30 +37,13 @@ async def languages(_request: Request) -> Response:
     return JSONResponse([{"code": code, "words": _page_words(language)} for code, language in LANGUAGES.items()])
 
 
-try:
-    import uvicorn
-    from starlette import types as asgi
-    from starlette.applications import Starlette
-    from starlette.datastructures import Headers, MutableHeaders
-    from starlette.responses import FileResponse, PlainTextResponse, Response
-    from starlette.routing import Mount, Route
-    from starlette.staticfiles import StaticFiles
-except ImportError:
-    raise BpnnError(Message("play.needs_extra")) from None
-
-
-LOOPBACK = "127.0.0.1"
-POLICY = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"
-MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
-
-
 def _page_words(language: Language) -> dict[str, str]:
     templates = {**ENGLISH.templates, **language.templates}
     return {key.partition(".")[2]: text for key, text in templates.items() if key.startswith(PAGE_SECTIONS)}
 
 
 def action_routes() -> list[Route]:
-    tabs = Tabs(Tab)
+    tabs = Tabs(Tab, MOST_LESSONS)
 
     async def act(request: Request) -> Response:
         tab = tabs.of(request)
@@ -57,7 +53,11 @@ def action_routes() -> list[Route]:
             return Response(status_code=413)
         return await respond(lambda: JSONResponse(ACTIONS[action](tab, json.loads(body))), language_of(request))
 
-    return [Route("/{action}", act, methods=["POST"])]
+    async def leave(request: Request) -> Response:
+        tabs.forget(request)
+        return Response(status_code=204)
+
+    return [Route("/leave", leave, methods=["POST"]), Route("/{action}", act, methods=["POST"])]
 
 
 class _PageFiles(StaticFiles):

@@ -1,9 +1,11 @@
 """The next experiments."""
 
+import io
 from itertools import product
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import polars as pl
 import pytest
 from scipy.integrate import quad
@@ -63,6 +65,14 @@ def test_suggestions_keep_every_limit(cli, goals):
     assert (written["a (%)"] + written["b"]).max() <= 70
     assert written["heat"].max() <= 150
     assert bpnn.load("t.bpnn").predict("next.csv")[:, 1].max() <= 5 + 1e-6
+
+
+def test_a_workbook_has_empty_columns_for_the_results():
+    table = bowl(np.random.default_rng(0).random((12, 2)))
+    plan = bpnn.fit(table, hidden=0).suggest(table, count=2)
+    header, *rows = openpyxl.load_workbook(io.BytesIO(plan.to_file("xlsx"))).active.values
+    assert header == ("u", "v", "y")
+    assert rows == [(*inputs, None) for inputs in plan.to_frame().rows()]
 
 
 def test_only_untried_settings_are_suggested(cli):

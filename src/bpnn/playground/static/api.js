@@ -2,14 +2,20 @@
 import { withNotice } from "./waiting.js";
 import { language } from "./words.js";
 
-/** The routes under one prefix. The server keeps a state for each `tab`, which is any key that is hard to guess. */
+/**
+ * The routes under one prefix. The server keeps a state for each `tab`, which is any key that is hard to guess.
+ * Unless that key `survivesReload`, the state is given up with the page.
+ */
 export class Server {
   #prefix;
   #tab;
 
-  constructor(prefix, tab) {
+  constructor(prefix, tab, { survivesReload = false } = {}) {
     this.#prefix = prefix;
     this.#tab = tab;
+    addEventListener("pagehide", ({ persisted: mayComeBack }) => {
+      if (!survivesReload && !mayComeBack) navigator.sendBeacon(this.url("leave"));
+    });
   }
 
   url(path, query = {}) {

@@ -9,9 +9,14 @@ export function safely(handler) {
     try {
       await handler(...args);
     } catch (error) {
-      showMessage(isConnectionError(error) ? say("no_server") : error.message);
+      showMessage(textOf(error));
     }
   };
+}
+
+/** What the user is told of an error. */
+export function textOf(error) {
+  return isConnectionError(error) ? say("no_server") : error.message;
 }
 
 /** A slow refresh whose calls never overlap. Calls that come meanwhile become one more run at the end. */

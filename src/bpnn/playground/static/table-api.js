@@ -1,23 +1,29 @@
 // The Your table view's requests.
 import { checked, Server } from "./api.js";
-import { store, stored } from "./table-store.js";
+import { state } from "./table-state.js";
 import { say } from "./words.js";
 
 const DOWNLOAD_MILLISECONDS = 60_000; // for the browser to save a file, before its contents are let go
 const BYTES_A_MEGABYTE = 1_000_000;
-const server = new Server("table", stored("tab") ?? store("tab", crypto.randomUUID()));
+const server = new Server("table", state.tab, { survivesReload: true });
 
 export const url = (path, query) => server.url(path, query);
 export const ask = (action, request, query) => server.ask(action, request, query);
-export const startJob = (name, request) => server.post(`job/${name}`, request);
+export const startJob = (name, request, address) => server.post(`job/${name}`, request, address);
 
-/** Sends the file in a file input, and gives its `key` and its `name`. */
-export async function upload(picker) {
+/** Without the notice that the server is at work, for what the user need not wait for. */
+export async function askQuietly(action, request) {
+  const response = await server.post(action, request);
+  return checked(await response.json());
+}
+
+/** Sends the file in a file input. A table gives its `key` and its `name`, and a model its `run`. */
+export async function upload(picker, query = {}) {
   const [file] = picker.files;
   try {
     const { most_megabytes: megabytes } = await ask("choices");
     if (file.size > megabytes * BYTES_A_MEGABYTE) throw new Error(say("too_large", { megabytes }));
-    return await ask("upload", file, { name: file.name });
+    return await ask("upload", file, { ...query, name: file.name });
   } finally {
     picker.value = ""; // or choosing the same file again would not count as a change
   }

@@ -18,22 +18,22 @@ export class ExportPanel {
   #run;
 
   constructor(trainCompact) {
-    byId("train-compact").onclick = safely(() => trainCompact(this.#run));
+    byId("train-compact").onclick = safely(() => trainCompact(this.#run.key));
   }
 
   async show(run) {
     this.#run = run;
     byId("exports").replaceChildren();
     byId("compact-offer").hidden = true;
-    const exports = await ask("exports", { run });
+    const exports = await ask("exports", { run: run.key });
     if (run !== this.#run) return;
     byId("exports").replaceChildren(...exports.map((entry) => item(entry, run)));
-    byId("compact-offer").hidden = !exports.some((entry) => entry.needs_compact);
+    byId("compact-offer").hidden = !(run.has_rows && exports.some((entry) => entry.needs_compact));
   }
 }
 
 function item({ format, obstacle }, run) {
-  const button = downloadButton("take_away", format, { run });
+  const button = downloadButton("take_away", format, { run: run.key });
   button.disabled = Boolean(obstacle);
   const description = format in DESCRIPTIONS ? word(DESCRIPTIONS[format], "span", { class: "quiet" }) : "";
   const text = html("div", {}, html("strong", {}, format), description, html("em", {}, obstacle ?? ""));

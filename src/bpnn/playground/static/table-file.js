@@ -1,79 +1,84 @@
 // The file panel: opening a file, and correcting how it was read.
 import { byId, html } from "./dom.js";
 import { latest, safely } from "./handlers.js";
-import { ask, upload } from "./table-api.js";
-import { ColumnChoices, columnHeader, columnRow } from "./table-columns.js";
-import { onFile } from "./table-forms.js";
+import { ask } from "./table-api.js";
+import { columnHeader, columnRow } from "./table-columns.js";
 import { ReadingControls } from "./table-reading.js";
-import { store, stored } from "./table-store.js";
+import { blankSetup, state } from "./table-state.js";
 import { say } from "./words.js";
 
 const FEW_COLUMNS = 12; // which need no search
 const MOST_LISTED = 500; // the search finds the others
 
 export class FilePanel {
-  file = null;
-  #choices = new ColumnChoices();
-  #preview = {};
-  #reading = new ReadingControls(byId("reading"), () => this.#readAnew());
+  #preview = { columns: [] };
+  #reading;
   #readInTurn = latest(() => this.#read());
-  #lastRead;
+  #lastRead = Promise.resolve();
   #onChange;
 
-  constructor(onChange) {
+  constructor(readingFields, onChange) {
     this.#onChange = onChange;
-    this.#adopt(stored("setup", { file: null }));
-    onFile(byId("file"), (picker) => this.#open(picker));
+    this.#reading = new ReadingControls(byId("reading"), readingFields, () => this.#readAnew());
     byId("find-column").oninput = () => this.#listColumns();
-    byId("earlier-file").onclick = safely(() => this.switchTo(stored("earlier-setup")));
+    byId("earlier-file").onclick = safely(() => this.switchTo(state.earlierSetup));
   }
 
-  /** The file and all that was chosen about it, as `switchTo` takes it. */
-  get setup() {
-    return { file: this.file, reading: this.#reading.contents, choices: this.#choices.toJSON() };
-  }
-
-  get columnNames() {
-    return (this.#preview.columns ?? []).map(({ name }) => name);
+  get columns() {
+    return this.#preview.columns;
   }
 
   get targets() {
-    return this.#choices.targets(this.#preview.targets ?? []);
+    return this.columns.filter(({ role }) => role === "target").map(({ name }) => name);
   }
 
-  /** What any job on this file needs. It waits for a correction that is still being read. */
-  async request() {
-    await this.#lastRead.catch(() => this.#readAnew());
+  /** The file as it is read, if it can be. */
+  get source() {
+    return this.#preview.trouble ? undefined : this.#preview.source;
+  }
+
+  /** What any job on this file needs. */
+  request() {
     if (this.#preview.trouble) throw new Error(this.#preview.trouble);
     if (this.targets.length === 0) throw new Error(say("no_target"));
-    const reading = { ...this.#reading.options(), ...this.#choices.kindOptions };
-    reading.ignore.push(...this.#choices.ignored);
-    return { file: this.file.key, reading };
+    return { source: this.source, targets: this.targets };
+  }
+
+  /** Waits for a correction that is still being read. */
+  async settled() {
+    await this.#lastRead.catch(() => this.#readAnew());
   }
 
   async show() {
-    if (this.file) await this.#readAnew();
+    if (state.setup) await this.switchTo(state.setup);
+  }
+
+  /** A mended file, or a new one with the same columns, is taken as the last one was. */
+  async open(file) {
+    const { setup } = state;
+    const { columns } = await ask("preview", { file: file.key });
+    const names = new Set(columns.map(({ name }) => name));
+    const used = this.columns.filter(({ role }) => role !== "ignore");
+    const hasSameName = file.name === setup?.file.name;
+    const hasSameColumns = used.length > 0 && used.every(({ name }) => names.has(name));
+    if (!hasSameName && !hasSameColumns) return this.switchTo(blankSetup(file));
+    const reading = hasSameName ? setup.reading : {};
+    await this.switchTo(structuredClone({ ...setup, file, reading, roles: this.#rolesToKeep() }));
   }
 
   async switchTo(setup) {
-    if (this.file && this.file.key !== setup.file.key && !this.#preview.trouble) store("earlier-setup", this.setup);
-    this.#adopt(setup);
+    const isOtherFile = state.setup && state.setup.file.key !== setup.file.key;
+    if (isOtherFile && this.source) state.earlierSetup = state.setup;
+    state.setup = setup;
+    this.#reading.keepIn(setup.reading);
     byId("find-column").value = "";
     await this.#readAnew();
   }
 
-  #adopt({ file, reading = [], choices }) {
-    this.file = file;
-    this.#reading.contents = reading;
-    this.#choices = new ColumnChoices(choices);
-  }
-
-  /** A file that no control could make readable changes nothing. */
-  async #open(picker) {
-    const file = await upload(picker);
-    const { trouble, curable } = await ask("preview", { file: file.key });
-    if (trouble && !curable) throw new Error(say("table_refused", { name: file.name, trouble }));
-    await this.switchTo({ file });
+  /** Those that bpnn chose are kept too: with more rows, it might take a response for an input. */
+  #rolesToKeep() {
+    const kept = this.columns.filter(({ role, constant }) => role !== "input" && !constant);
+    return { ...state.setup.roles, ...rolesOf(kept) };
   }
 
   #readAnew() {
@@ -81,70 +86,67 @@ export class FilePanel {
     return this.#lastRead;
   }
 
-  #fetchPreview(choices) {
-    return ask("preview", { file: this.file.key, reading: { ...this.#reading.options(), ...choices.kindOptions } });
-  }
-
-  /** Another sheet or header may have other columns, and choices about those that are gone are dropped. */
   async #read() {
-    const { file } = this;
-    let preview = await this.#fetchPreview(this.#choices);
-    if (preview.trouble && this.#choices.kinds.size > 0) {
-      const { columns } = await this.#fetchPreview(new ColumnChoices());
-      if (columns) preview = await this.#fetchPreview(this.#choices.limitedTo(columns));
-    }
-    await this.#reading.offerSheets(file);
-    if (file !== this.file) return; // another was opened meanwhile, and is read next
-    if (preview.columns) this.#choices = this.#choices.limitedTo(preview.columns);
+    const { setup } = state;
+    const { file, roles, kinds } = setup;
+    const preview = await ask("preview", { file: file.key, reading: this.#reading.options(), roles, kinds });
+    if (setup !== state.setup) return; // another was opened meanwhile, and is read next
     this.#preview = preview;
     this.#draw();
   }
 
-  /** A kind that the column's cells rule out is taken back. */
-  async #changeColumn(name, change) {
-    const before = this.#choices;
-    this.#choices = before.with(name, change);
-    if (!("kind" in change)) return this.#draw();
+  /** The targets in view stay so. An id or a response that bpnn would leave out is an input once it has a kind. */
+  async #setRole({ name, numeric }, role) {
+    const { setup } = state;
+    const targets = this.columns.filter((column) => column.role === "target");
+    setup.roles = { ...rolesOf(targets), ...setup.roles, [name]: role };
     await this.#readAnew();
-    const { trouble } = this.#preview;
-    if (!trouble) return;
-    this.#choices = before;
+    const isLeftOut = this.columns.some((column) => column.name === name && column.role === "ignore");
+    if (role === "input" && isLeftOut) await this.#setKind({ name }, numeric ? "numeric" : "categorical");
+  }
+
+  async #setKind({ name }, kind) {
+    state.setup.kinds = { ...state.setup.kinds, [name]: kind || undefined };
     await this.#readAnew();
-    throw new Error(trouble);
   }
 
   #draw() {
-    const { trouble = "", rows, columns = [], notes = [] } = this.#preview;
-    const { name } = this.file;
-    const earlier = stored("earlier-setup")?.file;
-    store("setup", this.setup);
-    byId("drop").classList.add("filled");
-    byId("workbench").hidden = false;
-    byId("read-title").textContent = trouble ? name : say("read", { name, rows, width: columns.length });
+    const { trouble, rows, columns, sheets, notes = [] } = this.#preview;
+    const { name, key } = state.setup.file;
+    const earlier = state.earlierSetup?.file;
+    byId("file-card").hidden = false;
+    byId("purpose-card").hidden = false;
+    byId("read-title").textContent = columns.length ? say("read", { name, rows, width: columns.length }) : name;
     byId("trouble").textContent = trouble;
-    byId("trouble").hidden = !trouble;
-    byId("earlier-file").hidden = !earlier || earlier.key === this.file.key;
-    byId("earlier-file").textContent = say("table_back_to", { name: earlier?.name });
+    byId("earlier-file").hidden = !earlier || earlier.key === key;
+    const backTo = earlier?.name === name ? "table_back_to_version" : "table_back_to";
+    byId("earlier-file").textContent = say(backTo, { name: earlier?.name });
     byId("notes").replaceChildren(...notes.map((note) => html("li", {}, note)));
     byId("column-search").hidden = columns.length <= FEW_COLUMNS;
-    if (trouble) this.#reading.unfold();
+    this.#reading.offerSheets(sheets);
+    if (trouble && columns.length === 0) this.#reading.unfold();
     this.#listColumns();
     this.#onChange();
   }
 
   #listColumns() {
-    const { columns = [] } = this.#preview;
     const wanted = byId("column-search").hidden ? "" : byId("find-column").value.trim().toLowerCase();
-    const targets = this.targets;
-    const found = columns.filter(({ name }) => name.toLowerCase().includes(wanted));
-    const listed = found.filter(({ name }, place) => place < MOST_LISTED || targets.includes(name));
-    const change = (name, choice) => this.#changeColumn(name, choice);
-    const rows = listed.map((column) => columnRow(column, this.#choices, targets, change));
+    const found = this.columns.filter(({ name }) => name.toLowerCase().includes(wanted));
+    const listed = found.filter(({ role }, place) => place < MOST_LISTED || role === "target");
+    const setters = {
+      role: (column, role) => this.#setRole(column, role),
+      kind: (column, kind) => this.#setKind(column, kind),
+    };
+    const rows = listed.map((column) => columnRow(column, setters));
     const unlisted = found.length - listed.length;
     keepingFocus(() => byId("columns").replaceChildren(columnHeader(), ...rows));
-    byId("columns").hidden = columns.length === 0;
+    byId("columns").hidden = this.columns.length === 0;
     byId("unlisted").textContent = unlisted ? say("table_more_columns", { count: unlisted }) : "";
   }
+}
+
+function rolesOf(columns) {
+  return Object.fromEntries(columns.map(({ name, role }) => [name, role]));
 }
 
 /** The menu that had the focus is replaced, and its successor gets it. */

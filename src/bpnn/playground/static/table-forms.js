@@ -2,34 +2,68 @@
 import { field, html, select, textInput, word, wordOption } from "./dom.js";
 import { safely } from "./handlers.js";
 import { parseNumber } from "./numbers.js";
-import { store, stored } from "./table-store.js";
 import { say } from "./words.js";
 
+// The words for values in menus. Any other value is shown as it is typed on the command line.
+const VALUE_WORDS = [
+  ...["table_regression", "table_classification", "table_fast", "table_normal", "table_best", "table_rows"],
+  ...["table_none", "table_sum", "table_mean", "table_day", "table_week", "table_month", "table_zero", "table_gap"],
+];
+
 const optionOf = (key) => key.replace("table_", "");
-const controlsIn = (form) => [...form.querySelectorAll("input[name], select[name]")];
 
 /** An option with no value is left for the server to decide. */
 export const automatic = () => wordOption("automatic", "");
-export const menuField = (key, choices) => field(key, select(optionOf(key), choices));
 export const textField = (key, attributes) => field(key, textInput(optionOf(key), attributes));
-export const numberField = (key, attributes) => textField(key, { "data-reads": "number", ...attributes });
 export const countField = (key, attributes) => textField(key, { "data-reads": "count", ...attributes });
 
 export function checkField(key) {
   return html("label", { class: "tick" }, html("input", { type: "checkbox", name: optionOf(key) }), word(key));
 }
 
-/** A menu of a table's columns keeps its choice, if that is still among them. */
-export function offerColumns(menu, names) {
-  const chosen = menu.value;
-  menu.replaceChildren(menu.options[0], ...names.map((name) => html("option", { value: name }, name)));
-  menu.value = names.includes(chosen) ? chosen : "";
+/** The control for an option, as the server declares it. */
+export function fieldOf({ name, widget, default: usual, example, menu }) {
+  const key = `table_${name}`;
+  if (widget === "tick") return checkField(key);
+  if (widget === "columns") return html("fieldset", { "data-option": name }, word(key, "legend"), html("div"));
+  if (widget === "menu" || widget === "column") {
+    const first = usual === null ? automatic() : valueOption(usual, "");
+    const others = menu.filter((value) => value !== usual).map((value) => valueOption(value));
+    const control = select(name, [first, ...others]);
+    if (widget === "column") control.append(html("optgroup"));
+    return field(key, control);
+  }
+  return textField(key, { placeholder: example || null, "data-reads": widget });
 }
 
-/** The options that are filled in. */
+function valueOption(name, value = name) {
+  return VALUE_WORDS.includes(`table_${name}`) ? wordOption(`table_${name}`, value) : html("option", { value }, name);
+}
+
+/** Fills the controls that choose among a table's columns. `keepForm` then brings back what was chosen. */
+export function offerColumns(form, columns) {
+  const names = columns.map(({ name }) => name);
+  for (const group of form.querySelectorAll("optgroup")) {
+    group.label = say("table_column");
+    group.replaceChildren(...names.map((name) => html("option", { value: name }, name)));
+  }
+  for (const group of form.querySelectorAll("[data-option]")) {
+    const box = (name) => html("input", { type: "checkbox", name: `${group.dataset.option}:${name}`, value: name });
+    group.lastChild.replaceChildren(...names.map((name) => html("label", {}, box(name), name)));
+  }
+}
+
+/** The options that are filled in, as the server takes them. A hidden group of controls does not count. */
 export function readOptions(form) {
-  const entries = controlsIn(form).map((control) => [control.name, readControl(control)]);
-  return Object.fromEntries(entries.filter(([, value]) => value !== null));
+  const options = {};
+  for (const control of controlsIn(form)) {
+    const value = control.closest(".options[hidden]") ? null : readControl(control);
+    if (value === null) continue;
+    const list = control.closest("[data-option]")?.dataset.option;
+    if (list) options[list] = [...(options[list] ?? []), control.value];
+    else options[control.name] = value;
+  }
+  return options;
 }
 
 /** Null if it is empty or not ticked. */
@@ -37,9 +71,10 @@ export function readControl(control) {
   if (control.type === "checkbox") return control.checked || null;
   if (control.tagName === "SELECT") return control.value || null;
   const text = control.value.trim();
-  const { reads } = control.dataset;
+  const { reads = "text" } = control.dataset;
   if (text === "" && !control.hasAttribute("aria-required")) return accept(control, null);
-  if (!reads) return accept(control, text);
+  if (reads === "text") return accept(control, text);
+  if (reads === "list") return accept(control, items(text));
   const number = parseNumber(text);
   if (reads === "count" && !Number.isInteger(number)) refuse(control, "table_needs_count");
   if (Number.isNaN(number)) refuse(control, "table_needs_number");
@@ -47,7 +82,7 @@ export function readControl(control) {
 }
 
 /** The items of a list. Semicolons lie between them, since a name or a mark may hold a comma. */
-export function items(text = "") {
+function items(text) {
   const trimmed = text.split(/[;；]/).map((item) => item.trim());
   return trimmed.filter((item) => item !== "");
 }
@@ -65,33 +100,31 @@ export function refuse(control, key) {
   throw new Error(say(key, { name }));
 }
 
-/** What is in a form's controls, as `fillForm` takes it. */
-export function formContents(form) {
-  return controlsIn(form).map(({ name, type, checked, value }) => [name, type === "checkbox" ? checked : value]);
-}
-
-/** A control that the contents do not name, or a menu that lacks the value, goes back to how it began. */
-export function fillForm(form, contents) {
-  const values = new Map(contents);
+/**
+ * Fills a form from its `contents`, and goes on writing each change there. A control that they do not name, or a
+ * menu that lacks the value, is as it began.
+ */
+export function keepForm(form, contents) {
   for (const control of controlsIn(form)) {
-    const value = values.get(control.name);
+    const value = contents[control.name];
     if (control.type === "checkbox") control.checked = value ?? control.defaultChecked;
     else if (control.tagName === "SELECT") selectOption([...control.options], value);
     else control.value = value ?? control.defaultValue;
   }
+  form.oninput = ({ target: { name, type, checked, value } }) => {
+    if (name) contents[name] = type === "checkbox" ? checked : value;
+  };
+  form.onchange = form.oninput;
+}
+
+function controlsIn(form) {
+  return form.querySelectorAll("input[name], select[name]");
 }
 
 function selectOption(options, value) {
   const usual = options.find((option) => option.defaultSelected) ?? options[0];
   const chosen = options.find((option) => option.value === value) ?? usual;
   if (chosen) chosen.selected = true;
-}
-
-/** Fills a form as it was last left under this key, and goes on storing it there. */
-export function keepForm(form, key) {
-  fillForm(form, stored(key, []));
-  form.oninput = () => store(key, formContents(form));
-  form.onchange = form.oninput;
 }
 
 /** The action gets the value of the button that was pressed. */

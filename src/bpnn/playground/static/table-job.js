@@ -3,11 +3,11 @@ import { byId, word } from "./dom.js";
 import { safely } from "./handlers.js";
 import { ask, follow, startJob } from "./table-api.js";
 
-/** The job's answer, which is `dropped` if it was stopped with nothing to keep. */
-export async function runJob(name, request) {
+/** The job's answer, which is `dropped` if it was stopped with nothing to keep. A result goes to its `address`. */
+export async function runJob(name, request, address) {
   if (!byId("job").hidden) return { dropped: true }; // the second click of a double one
   const starter = document.activeElement;
-  const started = startJob(name, request);
+  const started = startJob(name, request, address);
   byId("job-title").replaceChildren(word(name === "train" ? "table_training" : "table_working"));
   byId("table-stop").onclick = safely(async () => {
     byId("job-title").replaceChildren(word("table_stopping"));

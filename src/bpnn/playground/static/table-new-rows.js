@@ -1,52 +1,54 @@
-// A second file: its predictions, or the model's scores on it.
+// A second file: its predictions, or the model's scores on it. Every run is offered the same file.
 import { byId } from "./dom.js";
 import { safely } from "./handlers.js";
-import { upload } from "./table-api.js";
+import { ask, upload } from "./table-api.js";
+import { announceChange } from "./table-changes.js";
 import { onFile } from "./table-forms.js";
 import { ReadingControls } from "./table-reading.js";
 import { ResultView } from "./table-results.js";
-import { store, stored } from "./table-store.js";
+import { state } from "./table-state.js";
 
 export class NewRowsPanel {
-  #result = new ResultView("new-rows");
-  #reading = new ReadingControls(byId("second-reading"), () => this.#work("predict"));
-  #file = null;
+  #result = new ResultView("new-rows", () => this.#request());
+  #reading;
   #run;
 
-  constructor() {
+  constructor(readingFields) {
+    this.#reading = new ReadingControls(byId("second-reading"), readingFields, () => this.#predict());
     onFile(byId("second-file"), (picker) => this.#open(picker));
-    byId("predict").onclick = safely(() => this.#work("predict"));
-    byId("score").onclick = safely(() => this.#work("score"));
+    byId("predict").onclick = safely(() => this.#predict());
+    byId("score").onclick = safely(() => this.#result.renew("score"));
   }
 
-  /** Each run has its own second file. */
   async show(run) {
-    const { file = null, reading = [] } = stored(`second.${run}`, {});
     this.#run = run;
-    this.#file = file;
-    this.#reading.contents = reading;
-    await Promise.all([this.#draw(), this.#result.show(run)]);
+    this.#draw();
+    await this.#result.show(run);
+  }
+
+  #request() {
+    return { source: { file: state.newRows.file.key, reading: this.#reading.options() } };
   }
 
   async #open(picker) {
-    await this.#result.forget();
-    this.#file = await upload(picker);
-    this.#reading.contents = [];
-    await this.#work("predict");
+    const file = await upload(picker);
+    const { sheets, sheet } = await ask("sheets", { run: this.#run.key, source: { file: file.key } });
+    state.newRows = { file, sheets, reading: { sheet } };
+    await this.#predict();
   }
 
-  async #work(job) {
-    store(`second.${this.#run}`, { file: this.#file, reading: this.#reading.contents });
-    try {
-      await this.#result.renew(job, () => ({ file: this.#file.key, reading: this.#reading.options() }));
-    } finally {
-      await this.#draw();
-    }
+  async #predict() {
+    this.#draw();
+    announceChange();
+    await this.#result.renew("predict");
   }
 
-  async #draw() {
-    byId("second-name").textContent = this.#file?.name ?? "";
-    for (const id of ["predict", "score", "second-reading"]) byId(id).hidden = !this.#file;
-    if (this.#file) await this.#reading.offerSheets(this.#file);
+  #draw() {
+    const { newRows } = state;
+    for (const id of ["predict", "score", "second-reading"]) byId(id).hidden = !newRows;
+    if (!newRows) return;
+    byId("second-name").textContent = newRows.file.name;
+    this.#reading.keepIn(newRows.reading);
+    this.#reading.offerSheets(newRows.sheets);
   }
 }

@@ -1,33 +1,25 @@
 // The controls that overrule the reader. The first file and the second each have a set.
 import { html, word } from "./dom.js";
 import { safely } from "./handlers.js";
-import { ask } from "./table-api.js";
 import * as forms from "./table-forms.js";
 
 export class ReadingControls {
-  #sheets = html("div", { class: "toolbar sheets" });
-  #form = html("form", { class: "options" }, ...fields());
+  #sheets = html("div", { class: "toolbar sheets", hidden: "" });
+  #form = html("form", { class: "options" });
   #details = html("details", {}, word("read_differently", "summary"), this.#form);
-  #onChange;
 
-  constructor(place, onChange) {
-    this.#onChange = onChange;
-    this.#form.onchange = safely(onChange);
+  constructor(place, fields, onChange) {
+    this.#form.append(...fields.map(forms.fieldOf));
     place.append(this.#sheets, this.#details);
+    place.addEventListener("change", safely(onChange));
   }
 
-  get contents() {
-    return forms.formContents(this.#form);
+  keepIn(contents) {
+    forms.keepForm(this.#form, contents);
   }
 
-  set contents(contents) {
-    forms.fillForm(this.#form, contents);
-  }
-
-  /** As the server takes them. */
   options() {
-    const { missing, ignore, ...others } = forms.readOptions(this.#form);
-    return { ...others, missing: forms.items(missing), ignore: forms.items(ignore) };
+    return forms.readOptions(this.#form);
   }
 
   unfold() {
@@ -35,8 +27,7 @@ export class ReadingControls {
   }
 
   /** A button for each sheet of a workbook that has several. The reader's own choice is the first. */
-  async offerSheets(file) {
-    const names = await ask("sheets", { file: file.key });
+  offerSheets(names) {
     const buttons = () => [...this.#sheets.querySelectorAll("button")];
     const offered = buttons().map(({ value }) => value);
     if (JSON.stringify(names) !== JSON.stringify(offered)) {
@@ -55,21 +46,8 @@ export class ReadingControls {
   #sheetButton(name) {
     const choose = () => {
       this.#sheetField.value = name;
-      return this.#onChange();
+      this.#sheetField.dispatchEvent(new Event("change", { bubbles: true }));
     };
-    return html("button", { value: name, onclick: safely(choose) }, name);
+    return html("button", { value: name, onclick: choose }, name);
   }
-}
-
-function fields() {
-  return [
-    forms.textField("table_sheet"),
-    forms.countField("table_header"),
-    forms.textField("table_encoding", { placeholder: "gb18030" }),
-    forms.textField("table_separator", { placeholder: "; tab space" }),
-    forms.menuField("table_decimal", [forms.automatic(), ".", ","]),
-    forms.menuField("table_dates", [forms.automatic(), "dmy", "mdy", "ymd"]),
-    forms.textField("table_missing", { placeholder: "-999; n.d." }),
-    forms.textField("table_ignore", { placeholder: "3:10" }),
-  ];
 }

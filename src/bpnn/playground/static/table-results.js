@@ -2,10 +2,10 @@
 import { byId, html, word } from "./dom.js";
 import { latest, safely } from "./handlers.js";
 import { ask, download, url } from "./table-api.js";
+import { isOutdated, onAnyChange } from "./table-changes.js";
 import { runJob } from "./table-job.js";
-import { say } from "./words.js";
+import { resultTable } from "./table-sheets.js";
 
-const LONG_CELL = 24; // letters, from which a cell's text may wrap
 const DOWNLOAD_WORDS = {
   workbook: "table_get_workbook",
   tables: "table_get_tables",
@@ -14,48 +14,57 @@ const DOWNLOAD_WORDS = {
   json: "table_json",
 };
 
-/** The server keeps a result under the panel's name and, if it belongs to one, under its run. */
+/**
+ * The server keeps a result under the panel's name and, if it belongs to one, under its run. Only a new result
+ * replaces it. It is marked while the forms ask something else than what made it.
+ */
 export class ResultView {
   #element;
   #address;
+  #formRequest;
+  #result = {};
   #refresh = latest(() => this.#fetch());
 
-  constructor(panel) {
+  /** `formRequest(job)` gives what the panel's form asks now, and may throw. */
+  constructor(panel, formRequest = () => ({})) {
     this.#element = byId(`${panel}-result`);
     this.#address = { panel };
+    this.#formRequest = formRequest;
+    onAnyChange(() => this.#markIfOutdated());
   }
 
   show(run) {
-    if (run !== this.#address.run) {
+    if (run?.key !== this.#address.run) {
+      this.#result = {};
       this.#element.replaceChildren();
-      this.#address = { ...this.#address, run };
+      this.#address = { ...this.#address, run: run.key };
     }
     return this.#refresh();
   }
 
-  /** Runs a job for a new result. `request` may throw. After a failure, the old result must not pass for the new. */
-  async renew(job, request) {
-    const address = this.#address;
-    try {
-      await runJob(job, { ...request(), ...address });
-    } catch (error) {
-      await this.forget(address);
-      throw error;
-    }
+  async renew(job) {
+    const { dropped } = await runJob(job, this.#request(job), this.#address);
+    if (dropped) return;
     await this.#refresh();
     this.#element.firstElementChild?.scrollIntoView({ block: "nearest" });
   }
 
-  async forget(address = this.#address) {
-    await ask("forget-result", address);
-    await this.#refresh();
+  #request(job) {
+    return { ...this.#formRequest(job), run: this.#address.run };
   }
 
   async #fetch() {
     const address = this.#address;
     const result = await ask("result", address);
     if (address !== this.#address) return;
+    this.#result = result;
     this.#element.replaceChildren(...(result.blocks ? elementsOf(result, address) : []));
+    this.#markIfOutdated();
+  }
+
+  #markIfOutdated() {
+    const { asked, job } = this.#result;
+    this.#element.classList.toggle("outdated", Boolean(asked) && isOutdated(asked, () => this.#request(job)));
   }
 }
 
@@ -75,10 +84,14 @@ export function downloadButton(key, kind, query) {
   return button;
 }
 
-function elementsOf({ title, subtitle, blocks, downloads }, address) {
+function elementsOf({ title, subtitle, provenance, blocks, downloads }, address) {
   const buttons = downloads.map((kind) => downloadButton(DOWNLOAD_WORDS[kind], kind, address));
   const bar = html("div", { class: "toolbar" }, word("take_away", "span", { class: "quiet" }), ...buttons);
-  const elements = [html("div", { class: "result-head" }, html("h3", {}, title), bar)];
+  const elements = [
+    html("div", { class: "result-head" }, html("h3", {}, title), bar),
+    html("p", { class: "provenance quiet" }, provenance),
+    word("table_outdated", "p", { class: "if-outdated warning" }),
+  ];
   if (subtitle) elements.push(html("p", { class: "quiet" }, subtitle));
   for (const block of blocks) {
     if (block.kind !== "Chart") {
@@ -98,23 +111,8 @@ const BLOCKS = {
   Formula: ({ lines }) => html("pre", {}, lines.join("\n")),
   Code: ({ text }) => html("pre", {}, text),
   Picture: ({ svg }) => html("img", { src: `data:image/svg+xml,${encodeURIComponent(svg)}`, alt: "" }),
-  Tabular: table,
+  Tabular: resultTable,
 };
-
-function table({ rows: [header, ...rows], left, more }) {
-  function cell(tag, text, column) {
-    const element = html(tag, {}, text);
-    element.classList.toggle("words", column < left);
-    element.classList.toggle("long", text.length > LONG_CELL);
-    return element;
-  }
-
-  const row = (tag, cells) => html("tr", {}, ...cells.map((text, column) => cell(tag, text, column)));
-  const body = html("tbody", {}, ...rows.map((cells) => row("td", cells)));
-  const box = html("div", { class: "sheet" }, html("table", {}, html("thead", {}, row("th", header)), body));
-  if (more) box.append(html("p", { class: "quiet" }, say("table_more_rows", { count: more })));
-  return box;
-}
 
 /** It is drawn only when it comes into view. The time makes its address new, since the result may be. */
 function chart({ name, title, wide }, address) {

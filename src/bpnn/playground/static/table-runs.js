@@ -2,7 +2,7 @@
 import { byId, html } from "./dom.js";
 import { safely } from "./handlers.js";
 import { ask } from "./table-api.js";
-import { store, stored } from "./table-store.js";
+import { state } from "./table-state.js";
 import { say } from "./words.js";
 
 export class RunList {
@@ -15,7 +15,7 @@ export class RunList {
 
   /** The one that was chosen, or else the latest. With no runs it is undefined. */
   get current() {
-    return this.#runs.find(({ run }) => run === stored("run")) ?? this.#runs.at(-1);
+    return this.#runs.find(({ key }) => key === state.run) ?? this.#runs.at(-1);
   }
 
   async refresh() {
@@ -25,19 +25,23 @@ export class RunList {
 
   /** A run that was stopped does not take the place of the one in view. */
   async add({ run, stopped }) {
-    store("run", stopped && this.current ? this.current.run : run);
+    const inView = this.current;
     await this.refresh();
+    const keepsPlace = stopped && this.#runs.some(({ key }) => key === inView?.key);
+    state.run = keepsPlace ? inView.key : run;
+    this.#draw();
   }
 
-  async #select(run) {
-    store("run", run);
+  async #select(key) {
+    state.run = key;
     this.#draw();
     await this.#onSelect();
   }
 
-  async #remove(run) {
-    if (!confirm(say("table_really_remove", { run }))) return;
-    await ask("remove-run", { run });
+  async #remove(key, number) {
+    if (!confirm(say("table_really_remove", { run: number }))) return;
+    await ask("remove-run", { run: key });
+    delete state.recipes[key];
     await this.refresh();
     await this.#onSelect();
   }
@@ -47,19 +51,19 @@ export class RunList {
     byId("runs").replaceChildren(...this.#runs.toReversed().map((run) => this.#item(run)));
   }
 
-  #item({ run, file, targets, method, score, stopped }) {
+  #item({ key, number, file, targets, method, scores, stopped }) {
     const details = [method, file];
     if (stopped) details.unshift(say("table_stopped"));
     const opener = html(
       "button",
-      { "aria-pressed": run === this.current.run, onclick: safely(() => this.#select(run)) },
-      html("strong", {}, say("table_run_of", { run, targets })),
-      html("span", { class: "score" }, score),
+      { "aria-pressed": key === this.current.key, onclick: safely(() => this.#select(key)) },
+      html("strong", {}, say("table_run_of", { run: number, targets })),
+      html("span", { class: "score" }, scores.join(" · ")),
       html("span", { class: "quiet" }, details.join(" · ")),
     );
-    const label = say("table_remove_run", { run });
+    const label = say("table_remove_run", { run: number });
     const remover = html("button", { "aria-label": label, title: label }, "×");
-    remover.onclick = safely(() => this.#remove(run));
-    return html("li", { "data-run": run }, opener, remover);
+    remover.onclick = safely(() => this.#remove(key, number));
+    return html("li", { "data-run": number }, opener, remover);
   }
 }

@@ -6,38 +6,55 @@ import { readValue, showValue } from "./table-values.js";
 import { say } from "./words.js";
 
 export class SearchPanel {
-  #form = byId("search-form");
-  #results = { optimize: new ResultView("optimize"), suggest: new ResultView("suggest") };
-  #goals = [];
-  #ranges = [];
+  #results = {
+    optimize: new ResultView("optimize", () => this.#request("optimize")),
+    suggest: new ResultView("suggest", () => ({ ...this.#request("suggest"), source: this.#experimentsSoFar() })),
+  };
+  #rows = [];
+  #filePanel;
+  #run;
 
-  constructor() {
-    byId("search-options").append(forms.textField("table_require", { placeholder: "a + 2*b <= 100; a >= b" }));
-    byId("optimize-options").append(forms.checkField("table_explore"));
+  constructor(filePanel) {
+    this.#filePanel = filePanel;
+    const limits = { placeholder: "a + 2*b <= 100; a >= b", "data-reads": "list" };
+    byId("search-options").append(forms.textField("table_require", limits));
+    byId("optimize-options").append(forms.checkField("table_explore"), forms.checkField("table_match"));
     byId("suggest-options").append(forms.countField("table_count", { value: 4, "aria-required": "true" }));
-    forms.onSubmit(this.#form, (job) => this.#results[job].renew(job, () => this.#request(job)));
+    for (const job of Object.keys(this.#results)) forms.onSubmit(byId(`${job}-form`), () => this.#renew(job));
   }
 
-  build(_run, { inputs, outputs }, key) {
-    this.#goals = outputs.map(goalRow);
-    this.#ranges = inputs.map(rangeRow);
+  build({ inputs, outputs }, contents) {
+    const goals = outputs.map(goalRow);
+    const ranges = inputs.map(rangeRow);
     const goalHeader = header("table_prediction", "table_goal", "table_at_least", "table_at_most");
     const rangeHeader = header("input", "table_from", "table_to", "table_fix", "table_continuous");
-    byId("goals").replaceChildren(goalHeader, ...this.#goals.map(({ element }) => element));
-    byId("ranges").replaceChildren(rangeHeader, ...this.#ranges.map(({ element }) => element));
-    forms.keepForm(this.#form, `search.${key}`);
+    byId("goals").replaceChildren(goalHeader, ...goals.map(({ element }) => element));
+    byId("ranges").replaceChildren(rangeHeader, ...ranges.map(({ element }) => element));
+    this.#rows = [...goals, ...ranges];
+    forms.keepForm(byId("search-forms"), contents);
   }
 
   async show(run) {
+    this.#run = run;
     await Promise.all(Object.values(this.#results).map((result) => result.show(run)));
   }
 
+  /** The newer result stands first, next to the buttons. */
+  async #renew(job) {
+    byId("search-results").prepend(byId(`${job}-result`));
+    await this.#results[job].renew(job);
+  }
+
   #request(job) {
-    const rows = [...this.#goals, ...this.#ranges];
     const search = { maximize: [], minimize: [], reach: {}, limits: [], bounds: {}, fixed: {}, continuous: [] };
-    for (const row of rows) row.addTo(search);
-    const { require } = forms.readOptions(byId("search-options"));
-    return { search: { ...search, require: forms.items(require) }, ...forms.readOptions(byId(`${job}-options`)) };
+    for (const row of this.#rows) row.addTo(search);
+    Object.assign(search, forms.readOptions(byId("search-options")));
+    return { search, ...forms.readOptions(byId(`${job}-options`)) };
+  }
+
+  /** A model from a file has no rows of its own, and takes those of the table that is open. */
+  #experimentsSoFar() {
+    return this.#run.has_rows ? undefined : this.#filePanel.source;
   }
 }
 
@@ -61,7 +78,7 @@ function row(name, ...cells) {
 function goalRow(name, _place, outputs) {
   const directions = ["table_maximize", "table_minimize", "table_reach"].map((key) => wordOption(key));
   directions[0].defaultSelected = outputs.length === 1;
-  const direction = named(select("", [wordOption("table_nothing"), ...directions]), "table_goal", name);
+  const direction = named(select("", [wordOption("table_none"), ...directions]), "table_goal", name);
   const number = (key, attributes) => named(textInput("", { "data-reads": "number", ...attributes }), key, name);
   const aim = number("table_reach", { class: "aim", "aria-required": "true" });
   const limits = { ">=": number("table_at_least"), "<=": number("table_at_most") };
@@ -84,7 +101,7 @@ function rangeRow(input) {
 }
 
 function levelRow({ name, levels }) {
-  const fixed = named(select("", [wordOption("table_nothing", ""), ...levels]), "table_fix", name);
+  const fixed = named(select("", [wordOption("table_none", ""), ...levels]), "table_fix", name);
 
   function addTo(search) {
     if (fixed.value) search.fixed[name] = fixed.value;

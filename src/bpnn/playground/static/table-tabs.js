@@ -1,7 +1,7 @@
 // A row of buttons, each of which shows the element that its value names.
 import { byId } from "./dom.js";
 import { safely } from "./handlers.js";
-import { store, stored } from "./table-store.js";
+import { state } from "./table-state.js";
 
 export class Tabs {
   #id;
@@ -19,12 +19,14 @@ export class Tabs {
     this.select(this.current);
   }
 
+  /** The one that was chosen or, while that is hidden, the first. */
   get current() {
-    return stored(this.#id, this.#buttons[0].value);
+    const chosen = this.#buttons.find(({ value, hidden }) => value === state.tabs[this.#id] && !hidden);
+    return (chosen ?? this.#buttons[0]).value;
   }
 
   select(name) {
-    store(this.#id, name);
+    state.tabs[this.#id] = name;
     for (const button of this.#buttons) {
       button.setAttribute("aria-pressed", button.value === name);
       byId(button.value).hidden = button.value !== name;

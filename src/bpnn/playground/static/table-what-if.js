@@ -1,6 +1,6 @@
 // The what-if panel. The text in a field is what the model gets; its slider only types there.
 import { byId, html, select, textInput, word } from "./dom.js";
-import { latest, safely } from "./handlers.js";
+import { latest, textOf } from "./handlers.js";
 import { ask } from "./table-api.js";
 import { keepForm, onSubmit } from "./table-forms.js";
 import { parseValue, readValue, showValue } from "./table-values.js";
@@ -10,42 +10,40 @@ export class WhatIf {
   #form = byId("what-if");
   #fields = [];
   #run;
-
-  /** Shows the answers for the values in the fields. */
-  show = latest(() => this.#fetchAnswers());
+  #refresh = latest(() => this.#fetchAnswers());
 
   constructor() {
-    this.#form.addEventListener("input", safely(this.show));
-    onSubmit(this.#form, this.show);
+    this.#form.addEventListener("input", this.#refresh);
+    onSubmit(this.#form, this.#refresh);
   }
 
-  /** Builds the fields for a run's model. Runs with one `key` share their values. */
-  build(run, { inputs }, key) {
-    this.#run = run;
+  build({ inputs }, contents) {
     this.#fields = inputs.map((input) => (input.kind === "category" ? levelField(input) : sliderField(input)));
     this.#form.replaceChildren(...this.#fields.map(({ element }) => element));
     byId("answers").replaceChildren();
-    keepForm(this.#form, `what-if.${key}`);
+    keepForm(this.#form, contents);
     for (const field of this.#fields) field.moveSlider?.();
+  }
+
+  async show(run) {
+    this.#run = run;
+    if (!run.dynamic) await this.#refresh();
   }
 
   values() {
     return Object.fromEntries(this.#fields.map(({ input, control }) => [input.name, readValue(input, control)]));
   }
 
-  /** A field that cannot be read is named where the answer would be, since it may be only half typed. */
+  /** What went wrong takes the answer's place, since the old answer is not that of these values. */
   async #fetchAnswers() {
-    let values;
     try {
-      values = this.values();
+      const { answers, outside } = await ask("what-if", { run: this.#run.key, values: this.values() });
+      const lines = answers.flatMap(answerLines);
+      if (outside.length > 0) lines.push(warning(say("table_outside", { names: outside.join(", ") })));
+      byId("answers").replaceChildren(...lines);
     } catch (error) {
-      byId("answers").replaceChildren(warning(error.message));
-      return;
+      byId("answers").replaceChildren(warning(textOf(error)));
     }
-    const { answers, outside } = await ask("what-if", { run: this.#run, values });
-    const lines = answers.flatMap(answerLines);
-    if (outside.length > 0) lines.push(warning(say("table_outside", { names: outside.join(", ") })));
-    byId("answers").replaceChildren(...lines);
   }
 }
 
@@ -73,6 +71,7 @@ function sliderField(input) {
   control.oninput = moveSlider;
   slider.oninput = () => {
     control.value = showValue(input, Math.min(high, Math.max(low, slider.valueAsNumber * step)));
+    control.dispatchEvent(new Event("change", { bubbles: true }));
   };
   const element = html("div", { class: `dial ${kind}` }, html("span", {}, name), slider, control);
   return { input, control, element, moveSlider };

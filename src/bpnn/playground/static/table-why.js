@@ -5,18 +5,20 @@ import { ResultView } from "./table-results.js";
 
 export class WhyPanel {
   #form = byId("why-form");
-  #result = new ResultView("why");
+  #result;
 
   constructor(whatIf) {
     const requests = {
-      row: () => readOptions(this.#form),
-      typed: () => ({ values: whatIf.values() }),
-      many: () => ({}),
-      importance: () => ({}),
+      "explain-row": () => readOptions(byId("why-options")),
+      "explain-typed": () => ({ values: whatIf.values() }),
     };
+    this.#result = new ResultView("why", (job) => requests[job]?.());
     byId("why-options").append(countField("table_row", { value: 1, "aria-required": "true" }));
-    keepForm(this.#form, "why");
-    onSubmit(this.#form, (asked) => this.#result.renew(asked === "importance" ? asked : "explain", requests[asked]));
+    onSubmit(this.#form, (job) => this.#result.renew(job));
+  }
+
+  build(_model, contents) {
+    keepForm(this.#form, contents);
   }
 
   show(run) {

@@ -1,9 +1,11 @@
 // The Your table view: a file, and then either models of it or a forecast. This joins the panels.
 import { byId } from "./dom.js";
 import { latest } from "./handlers.js";
-import { ask } from "./table-api.js";
+import { ask, upload } from "./table-api.js";
+import { announceChange } from "./table-changes.js";
 import { FilePanel } from "./table-file.js";
 import { ForecastPanel } from "./table-forecast.js";
+import { onFile } from "./table-forms.js";
 import { ModelCard } from "./table-model.js";
 import { RunList } from "./table-runs.js";
 import { Tabs } from "./table-tabs.js";
@@ -16,15 +18,18 @@ export async function startTable() {
 class TableView {
   #showResults = latest(() => this.#fetchResults());
   #purpose = new Tabs("purposes", this.#showResults);
-  #file = new FilePanel(() => this.#followFile());
-  #forecast = new ForecastPanel(this.#file);
   #runs = new RunList(this.#showResults);
+  #file;
+  #forecast;
   #training;
   #model;
 
   constructor(choices) {
-    this.#training = new TrainingPanel(choices, this.#file, (answer) => this.#showNewRun(answer));
-    this.#model = new ModelCard(this.#training);
+    this.#file = new FilePanel(choices.reading, () => this.#followFile());
+    this.#forecast = new ForecastPanel(choices.forecast, this.#file);
+    this.#training = new TrainingPanel(choices.training, this.#file, (answer) => this.#showNewRun(answer));
+    this.#model = new ModelCard(choices, this.#file, this.#training);
+    onFile(byId("file"), (picker) => this.#open(picker));
   }
 
   /** The language may have changed, so what the server worded is fetched again. */
@@ -33,15 +38,26 @@ class TableView {
     await this.#showResults();
   }
 
+  /** A model's file becomes a run. */
+  async #open(picker) {
+    const answer = await upload(picker, { models: true });
+    if (answer.run) return this.#showNewRun(answer);
+    await this.#file.open(answer);
+    await this.#runs.refresh(); // the server may have been restarted
+    await this.#showResults();
+  }
+
   #followFile() {
     this.#training.update();
     this.#forecast.update();
+    announceChange();
   }
 
   async #showNewRun(answer) {
+    this.#purpose.select("train-form");
     await this.#runs.add(answer);
     await this.#showResults();
-    if (this.#runs.current.run === answer.run) byId("model").scrollIntoView();
+    if (this.#runs.current.key === answer.run) byId("model").scrollIntoView();
   }
 
   async #fetchResults() {

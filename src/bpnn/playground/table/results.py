@@ -6,28 +6,30 @@ import re
 import threading
 import warnings
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from bpnn.data.tables.writing import write_cell
+import polars as pl
+
+from bpnn.data.tables.writing import to_xlsx, write_cell
 from bpnn.messages import Language, Message
 from bpnn.names import LANGUAGES
-from bpnn.playground.table.uploads import Json
+from bpnn.playground.table.forms import Json, menu_of
+from bpnn.playground.table.uploads import FileName
 from bpnn.report.blocks import Block, Chart, Items, Paragraph, Tabular
 from bpnn.report.figure_files import MISSING_GLYPH, SVG_SETTINGS, save_figures
 from bpnn.report.page import Page
 from bpnn.report.result import Result
 from bpnn.report.text import figure
 
-_VALUE = r"(?:none|balanced|regression|classification|[dmy]{3}|utf-16-le|\d+(?:\.\d+)?)\b|[,.](?!\S)"
+_VALUE = r"(?:none|rows|balanced|regression|classification|[dmy]{3}|utf-16-le|\d+(?:\.\d+)?)\b|[,.](?!\S)"
 _OPTION = re.compile(
     rf"(?<![A-Za-z\d-])(?:--(?P<flag>[a-z]+(?:-[a-z]+)*)|bpnn (?P<command>forecast))(?: (?P<value>{_VALUE})| COL\b)?"
 )
-_VALUES_WITH_WORDS = ("regression", "classification")  # which their menu does not show as they are typed
 
 DOWNLOADS = ("workbook", "tables", "figures", "page", "json")
 SHOWN_ROWS = 400  # of a table; its download has all
@@ -46,14 +48,15 @@ class PageLanguage(Language):
         return _OPTION.sub(self._control, text)
 
     def _control(self, option: re.Match[str]) -> str:
-        key = "playground.table_" + (option["flag"] or option["command"]).replace("-", "_")
+        name = (option["flag"] or option["command"]).replace("-", "_")
+        key = f"playground.table_{name}"
         if key not in self.templates:
             return option[0]
         value = option["value"]
         if value is None:
             return self("bench.control", label=self(key))
-        if value in _VALUES_WITH_WORDS:
-            value = self(f"playground.{value}")
+        if value in menu_of(name):
+            value = self.templates.get(f"playground.table_{value}", value)
         return self("bench.control_set", label=self(key), value=value)
 
 
@@ -67,21 +70,43 @@ class Download(NamedTuple):
     content: bytes
 
 
+@dataclass(frozen=True)
+class Provenance:
+    """What made a result."""
+
+    file: FileName
+    run: int | None = None  # its number
+    settings: Sequence[Message | str] = ()
+
+    def stem(self, subject: str = "") -> str:
+        """Of a download, as in `book_Sheet2_run3_best`."""
+        run = f"run{self.run}" if self.run else ""
+        return "_".join(filter(None, [self.file.stem, run, subject]))
+
+    def text(self, say: Language) -> str:
+        run = [Message("bench.run", run=self.run)] if self.run else []
+        parts = [*run, self.file.described(), *self.settings]
+        return " · ".join(part if isinstance(part, str) else say.show(part) for part in parts)
+
+
 @dataclass
 class ResultPanel:
     """A result on the page."""
 
-    stem: str  # of its files' names
+    subject: str  # the last word of its files' names
     result: Result
+    provenance: Provenance
     opening: Callable[[Language], list[Block]] = lambda _: []  # what the page shows above it
+    workbook: pl.DataFrame | None = None  # in place of the result's own
     is_excerpt: bool = False  # whether the page only shows how the workbook begins, and is not worth a file
 
     def __post_init__(self) -> None:
         self.page = cache(self._page)
 
     def _page(self, lang: str) -> Page:
+        say = LANGUAGES[lang]
         page = self.result.page(lang)
-        return replace(page, blocks=[*self.opening(LANGUAGES[lang]), *page.blocks])
+        return replace(page, blocks=[*self.opening(say), *page.blocks], footer=self.provenance.text(say))
 
     def shown(self, say: PageLanguage) -> Json:
         """Its blocks, and the kinds of file that it can be downloaded as. A chart is only named."""
@@ -92,6 +117,7 @@ class ResultPanel:
         return {
             "title": page.title,
             "subtitle": say.with_controls(page.subtitle),
+            "provenance": page.footer,
             "blocks": [
                 {"kind": type(block).__name__, **_fields(block, chart_names.get(id(block)), say)}
                 for block in page.blocks
@@ -113,18 +139,20 @@ class ResultPanel:
         return svg.getvalue()
 
     def download(self, kind: str, lang: str) -> Download:
+        stem = self.provenance.stem(self.subject)
         match kind:
             case "workbook":
-                return Download(f"{self.stem}.xlsx", self.result.to_file("xlsx"))
+                content = self.result.to_file("xlsx") if self.workbook is None else to_xlsx(self.workbook)
+                return Download(f"{stem}.xlsx", content)
             case "json":
                 text = json.dumps(self.result.to_dict(lang), indent=2, ensure_ascii=False)
-                return Download(f"{self.stem}.json", text.encode())
+                return Download(f"{stem}.json", text.encode())
             case "tables":
-                return Download(f"{self.stem}_tables.xlsx", _tables_as_workbook(self.page(lang)))
+                return Download(f"{stem}_tables.xlsx", _tables_as_workbook(self.page(lang)))
             case "figures":
-                return Download(f"{self.stem}_figures.zip", _figures_as_zip(self.page(lang)))
+                return Download(f"{stem}_figures.zip", _figures_as_zip(self.page(lang)))
             case "page":
-                return Download(f"{self.stem}.html", self.page(lang).html.encode())
+                return Download(f"{stem}.html", self.page(lang).html.encode())
         raise KeyError(kind)
 
 

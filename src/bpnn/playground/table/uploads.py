@@ -1,64 +1,73 @@
-"""A file that the user dropped, and how the page asks for it to be read."""
+"""A file that the user dropped, and its table as the page asks for it to be read."""
 
-import secrets
-from collections.abc import Mapping
+import hashlib
+import re
+from collections import deque
 from pathlib import PurePosixPath
-from typing import Any
+from typing import NamedTuple
 
-import msgspec
+from msgspec import Struct
 
-from bpnn.data.tables.hints import READING_OPTIONS, Hints
+from bpnn.data.tables.hints import Hints
 from bpnn.data.tables.reading import make_hints, read_bytes
 from bpnn.data.tables.table import Table
+from bpnn.messages import Message
+from bpnn.playground.table.forms import READING, Json, keywords
 
-Json = dict[str, Any]
-
-
-def form_of(kinds: Mapping[str, Any]) -> type[msgspec.Struct]:
-    """A form whose fields have these names and types, and may each be left out."""
-    fields = [(name, kind | None, None) for name, kind in kinds.items()]
-    return msgspec.defstruct("Form", fields, omit_defaults=True, forbid_unknown_fields=True)
+KEPT_READINGS = 2  # one without the user's choices about columns, and one with them
+_OWN_ENDING = re.compile(r"_run\d+(_next)?$")  # of a download that comes back. It would grow with each round
 
 
-ReadingForm = form_of({name: option.kind for name, option in READING_OPTIONS.items()})
+class Source(Struct):
+    """A file's key, and the reader's options."""
+
+    file: str
+    reading: Json = {}
+
+    @property
+    def hints(self) -> Hints:
+        return make_hints(keywords(self.reading, READING))
 
 
-def filled_in(fields: Json, form: type[msgspec.Struct]) -> Json:
-    """The fields that were given, once their names and types have been checked."""
-    options: Json = msgspec.to_builtins(msgspec.convert(fields, form))
-    return options
-
-
-def hints_of(asked: Json) -> Hints:
-    return make_hints(filled_in(asked.get("reading", {}), ReadingForm))
-
-
-class Upload:
-    """It remembers its last reading, since most requests repeat that."""
-
-    def __init__(self, name: str, content: bytes) -> None:
-        self.key = secrets.token_hex(8)
-        self.name = PurePosixPath(name.replace("\\", "/")).name  # only ever a label, never a path
-        self.content = content
-        self.sheets: list[str] = []  # known once a workbook with several has been read
-        self._last: tuple[Hints, Table] | None = None
+class FileName(NamedTuple):
+    name: str
+    sheet: str | None = None  # if the file has several
 
     @property
     def stem(self) -> str:
-        return PurePosixPath(self.name.removesuffix(".gz")).stem
+        stem = PurePosixPath(self.name.removesuffix(".gz")).stem
+        stem = _OWN_ENDING.sub("", stem)
+        return f"{stem}_{self.sheet}" if self.sheet else stem
+
+    def described(self) -> Message | str:
+        return Message("bench.sheet_of", name=self.name, sheet=self.sheet) if self.sheet else self.name
+
+
+class Upload:
+    """Its key follows from its name and its bytes, so the same file is the same one after a restart too."""
+
+    def __init__(self, name: str, content: bytes) -> None:
+        self.name = PurePosixPath(name.replace("\\", "/")).name  # only ever a label, never a path
+        self.content = content
+        self.key = hashlib.sha256(self.name.encode() + content).hexdigest()
+        self.sheets: list[str] = []  # known once a workbook with several has been read. The reader's choice is first
+        self._readings: deque[tuple[Hints, Table]] = deque(maxlen=KEPT_READINGS)
 
     def read(self, hints: Hints) -> Table:
-        last = self._last
-        if last and last[0] == hints:
-            return last[1]
+        for known_hints, table in list(self._readings):
+            if known_hints == hints:
+                return table
         table = read_bytes(self.content, hints)
-        self._last = (hints, table)
+        self._readings.append((hints, table))
         self.sheets = self.sheets or _sheets_named_in(table)
         return table
 
+    def named(self, hints: Hints) -> FileName:
+        """With the sheet that these hints read."""
+        return FileName(self.name, hints.sheet or next(iter(self.sheets), None))
+
 
 def _sheets_named_in(table: Table) -> list[str]:
-    """The one that the reader chose comes first."""
     for note in table.notes:
         if note.key == "sheet.chosen":
             values: Json = dict(note.values)

@@ -2,23 +2,27 @@
 
 import asyncio
 import json
+import secrets
 import threading
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
+
+from msgspec import Struct
 
 from bpnn.data.tables.table import Table
+from bpnn.dynamic_model import DynamicModel
 from bpnn.engine.control import Control, Stopped
 from bpnn.errors import BpnnError
 from bpnn.fitting.request import Request
 from bpnn.messages import Language, Message
 from bpnn.model import Model
 from bpnn.playground.answers import answer
-from bpnn.playground.table.results import ResultPanel
-from bpnn.playground.table.uploads import Json, Upload
-from bpnn.training import Outcome
+from bpnn.playground.table.forms import Json
+from bpnn.playground.table.results import Provenance, ResultPanel
+from bpnn.playground.table.uploads import FileName, Upload
 
 MOST_RUNS = 20
 MOST_SPARE_FILES = 6  # beside those that a run learned from
@@ -27,37 +31,80 @@ T = TypeVar("T")
 PROGRESS_SECONDS = 0.1  # between two reports
 
 
-@dataclass(kw_only=True)
-class TrainingRun:
-    """One training, with its table, so that it can be studied after another file has been opened."""
+class OfRun(Struct):
+    """A request about a run, which it names by its key."""
+
+    run: str
+
+
+class Address(Struct):
+    """Where a result is kept. A forecast belongs to no run."""
+
+    panel: str
+    run: str | None = None
+
+
+class Answered(NamedTuple):
+    """A result, and the request that it answers. By that the page tells whether its forms have moved on."""
+
+    panel: ResultPanel
+    job: str = ""
+    asked: Json | None = None
+
+
+class Training(NamedTuple):
+    """What a model learned from, so that it can be studied after another file has been opened."""
 
     upload: Upload
     table: Table
     request: Request
-    outcome: Outcome
-    was_stopped: bool
-    results: dict[str, ResultPanel] = field(default_factory=dict)  # by panel
+
+
+@dataclass(kw_only=True)
+class Run:
+    """A model and its results. Its `number` is for the user, and starts again with the server; its `key` never does."""
+
+    model: Model | DynamicModel
+    file: FileName
+    training: Training | None = None  # None for a model that was opened from its file
+    was_stopped: bool = False
+    number: int = 0
+    key: str = field(default_factory=lambda: secrets.token_hex(8))
+    results: dict[str, Answered] = field(default_factory=dict)  # by panel
 
     @property
-    def model(self) -> Model:
-        return self.outcome.model
+    def static_model(self) -> Model:
+        """For a question about single rows."""
+        if isinstance(self.model, DynamicModel):
+            raise BpnnError(Message("dynamic.not_for_it", name=Message("dynamic.this_command")))
+        return self.model
+
+    def require_training(self) -> Training:
+        if self.training is None:
+            raise BpnnError(Message("report.needs_rows"))
+        return self.training
+
+    def provenance(self, settings: Sequence[Message | str] = ()) -> Provenance:
+        return Provenance(self.file, self.number, settings)
 
 
 class Workbench:
-    """A request names the `file` and the `run` that it is about, so nothing here is the current one."""
+    """A request names the file and the run that it is about, so nothing here is the current one."""
 
     def __init__(self) -> None:
-        self.runs: dict[int, TrainingRun] = {}
+        self.runs: dict[str, Run] = {}  # by key
+        self.job: BackgroundJob | None = None  # the latest
         self._numbers = count(1)
         self._spare_files: list[Upload] = []  # the one used last comes last
-        self._results: dict[str, ResultPanel] = {}  # of panels that need no run
+        self._results: dict[str, Answered] = {}  # of panels that need no run
 
     def add_file(self, upload: Upload) -> None:
-        others = [other for other in self._spare_files if other is not upload]
+        others = [other for other in self._spare_files if other.key != upload.key]
         self._spare_files = [*others, upload][-MOST_SPARE_FILES:]
 
     def file(self, key: str) -> Upload:
-        for upload in [*self._spare_files, *(run.upload for run in self.runs.values())]:
+        learned_from = [run.training.upload for run in self.runs.values() if run.training]
+        for upload in [*self._spare_files, *learned_from]:
             if upload.key == key:
                 self.add_file(upload)
                 return upload
@@ -67,30 +114,25 @@ class Workbench:
         if len(self.runs) >= MOST_RUNS:
             raise BpnnError(Message("bench.too_many_runs", most=MOST_RUNS))
 
-    def run(self, asked: Json) -> TrainingRun:
-        number = int(asked["run"])
-        if number not in self.runs:
+    def add_run(self, run: Run) -> None:
+        run.number = next(self._numbers)
+        self.runs[run.key] = run
+
+    def run(self, key: str) -> Run:
+        if key not in self.runs:
             raise BpnnError(Message("bench.no_model"))
-        return self.runs[number]
+        return self.runs[key]
 
-    def results(self, asked: Json) -> dict[str, ResultPanel]:
-        return self.run(asked).results if "run" in asked else self._results
-
-    def keep(self, made: TrainingRun | ResultPanel, asked: Json) -> Json:
-        """Takes what a job made. Earlier runs stay."""
-        if isinstance(made, ResultPanel):
-            self.results(asked)[asked["panel"]] = made
-            return {}
-        number = next(self._numbers)
-        self.runs[number] = made
-        return {"run": number, "stopped": made.was_stopped}
+    def results(self, run: str | None) -> dict[str, Answered]:
+        return self._results if run is None else self.run(run).results
 
 
 class BackgroundJob:
-    """Only a training has progress, and gives a model if it is stopped midway. Else a stopped job is dropped."""
+    """A training that is stopped midway still gives a model. Any other job that is stopped is dropped."""
 
     def __init__(self, *, is_training: bool) -> None:
-        self.control = Control(self._note_progress if is_training else None)
+        self.control = Control(self._note_progress)
+        self._is_training = is_training
         self._progress = 0.0
         self._is_dropped = False
 
@@ -99,7 +141,8 @@ class BackgroundJob:
 
     def stop(self) -> None:
         """Pressed a second time, it gives up the part that was done as well."""
-        self._is_dropped = self.control.stopped or self._progress == 0
+        has_model = self._is_training and self._progress > 0
+        self._is_dropped = self.control.stopped or not has_model
         self.control.stop()
 
     async def lines(

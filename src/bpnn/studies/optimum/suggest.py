@@ -9,6 +9,7 @@ import polars as pl
 from bpnn.arrays import Array
 from bpnn.data.splits import sample_rows
 from bpnn.data.structure.replicates import row_keys
+from bpnn.data.tables.writing import to_xlsx
 from bpnn.errors import BpnnError
 from bpnn.messages import Language, Message
 from bpnn.names import LANGUAGES
@@ -39,11 +40,13 @@ class Suggestions(Result):
         goal: What the experiments are for.
         settings: Each one's `inputs`, with the model's `predicted` values and `interval`. The first is worth most.
         notes: The mixtures and whole numbers that were kept, and why there are fewer than were asked for.
+        targets: What is to be measured in each.
     """
 
     goal: Message
     settings: list[Setting]
     notes: list[Message]
+    targets: list[str]
 
     def __len__(self) -> int:
         return len(self.settings)
@@ -51,6 +54,13 @@ class Suggestions(Result):
     def to_frame(self) -> pl.DataFrame:
         """The inputs alone, so that with their results the rows can join the table."""
         return as_frame(self.settings, with_predictions=False)
+
+    def to_file(self, kind: str) -> bytes:
+        """A workbook is for filling in, and has an empty column for each target."""
+        if kind != "xlsx":
+            return super().to_file(kind)
+        empty = [pl.lit(None).alias(name) for name in self.targets]
+        return to_xlsx(self.to_frame().with_columns(empty))
 
     def to_dict(self, lang: str = "en") -> dict[str, object]:
         """As plain values, with the words in `en` or `zh`."""
@@ -112,6 +122,7 @@ def suggest(problem: Problem, measured: KeptRows, tried: Array, count: int, seed
         goal=problem.describe() if problem.goals else Message("suggest.fill_gaps"),
         settings=[Setting.at(problem, row) for row in picks],
         notes=notes,
+        targets=problem.predictor.targets.names,
     )
 
 
