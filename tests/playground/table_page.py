@@ -4,9 +4,12 @@ import base64
 
 import numpy as np
 import polars as pl
+import pytest
 import xlsxwriter
 from selenium.webdriver import Keys
 from selenium.webdriver.support.select import Select
+
+chromium_only = pytest.mark.parametrize("any_page", ["lasting_chromium"], ids=["chromium"], indirect=True)
 
 # A download is taken from the page's hands, since Firefox would save it outside the test's folder.
 CATCH_DOWNLOAD = """

@@ -8,6 +8,7 @@ import numpy as np
 import openpyxl
 import polars as pl
 import pytest
+from table_page import chromium_only
 
 import bpnn
 from bpnn.playground.table import panels
@@ -71,7 +72,7 @@ def test_a_round_of_experiments_keeps_its_roles_goal_and_limits(view, tmp_path):
     assert bpnn.read_table(view.download("#suggest-result", "workbook", "实验_run2_next.xlsx")).height == 33
 
 
-@pytest.mark.parametrize("any_page", ["lasting_chromium"], ids=["chromium"], indirect=True)
+@chromium_only
 def test_from_experiments_to_the_best_settings_the_next_runs_and_a_paper(view, tmp_path, monkeypatch):
     monkeypatch.setattr(panels, "METHODS", ["linear"])  # the others take long to tune
     table = write_experiments(tmp_path / "实验.csv")
@@ -120,6 +121,7 @@ def test_from_experiments_to_the_best_settings_the_next_runs_and_a_paper(view, t
     assert [sheet["A1"].value for sheet in book][1:3] == ["成本", "收率(%)"]
 
 
+@chromium_only
 def test_from_shops_sales_to_next_week_for_each(view, tmp_path):
     def sales(size, day):
         return size * (125 if day.weekday() > 4 else 100)

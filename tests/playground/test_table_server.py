@@ -4,6 +4,7 @@ import json
 import re
 from urllib.parse import urlencode
 
+import openpyxl
 import pytest
 
 import bpnn
@@ -117,14 +118,19 @@ def test_a_kind_that_the_cells_rule_out_leaves_the_columns_on_show(ask):
     assert [column["chosen_kind"] for column in preview["columns"]] == ["", "numeric"]
 
 
-def test_the_next_rounds_table_keeps_dates_and_labels(ask, send, request, tmp_path):
-    rows = [f"2024-01-{1 + k * 7 % 28:02},{'ab'[k % 2]},{k * 5 % 11},{k * 5 % 11 + k % 2 + 0.5}" for k in range(24)]
-    source = {"file": ask("upload", "\n".join(["day,site,x,y", *rows]))["key"]}
+def test_the_next_rounds_table_keeps_dates_times_labels_and_unused_numbers(ask, send, request, tmp_path):
+    rows = [f"2024-01-{1 + k * 7 % 28:02},{8 + k % 5}:30,{'ab'[k % 2]},{k}.5,{k * 5 % 11 + k % 2}.5" for k in range(24)]
+    source = {
+        "file": ask("upload", "\n".join(["day,at,site,unused,y", *rows]))["key"],
+        "reading": {"ignore": ["unused"]},
+    }
     run = ask("job/train", {"source": source, "targets": ["y"], "options": {"hidden": "0"}})["run"]
     assert ask("job/suggest", {"run": run, "search": {"maximize": ["y"]}, "count": 2}, panel="next", run=run) == {}
     (tmp_path / "next.xlsx").write_bytes(send(f"/table/file/workbook?tab={request.node.name}&panel=next&run={run}")[1])
     table = bpnn.read_table(tmp_path / "next.xlsx")
-    assert table.null_count().row(0) == (0, 0, 0, 2)
+    assert table.null_count().row(0) == (0, 0, 0, 2, 2)
+    assert set(table["at"].dt.hour()) <= {8, 9, 10, 11, 12}
+    assert openpyxl.load_workbook(tmp_path / "next.xlsx").active["D2"].value == 0.5
     assert set(table["day"].dt.month()) == {1}
     assert set(table["site"]) == {"a", "b"}
 

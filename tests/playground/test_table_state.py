@@ -178,7 +178,7 @@ def test_a_forecast_survives_mistakes_and_is_marked_under_a_new_file(view, tmp_p
 
     view.type("[name=horizon]", "0")
     view.click("#forecast")
-    view.shows("#message", "“steps ahead”")
+    view.shows("#message", "from 1 to 10,000, not 0")
     assert view.is_outdated("forecast")
     view.type("[name=horizon]", "2")
     assert not view.is_outdated("forecast")

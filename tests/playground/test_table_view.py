@@ -7,12 +7,11 @@ import numpy as np
 import polars as pl
 import pytest
 from selenium.webdriver import Keys
-from table_page import TablePage, write_line
+from table_page import TablePage, chromium_only, write_line
 
 import bpnn
 
 pytestmark = pytest.mark.xdist_group("table")  # which share their browsers
-chromium_only = pytest.mark.parametrize("any_page", ["lasting_chromium"], ids=["chromium"], indirect=True)
 
 PENGUINS = Path(__file__).parents[2] / "examples/penguins.csv"
 HIDDEN_WIDTH = """
@@ -38,6 +37,10 @@ def test_every_reading_decision_can_be_corrected(view, tmp_path):
     view.pick("#reading [name=dates]", "dmy")
     view.shows("#train", "Train to predict y")
 
+    view.type("#reading [name=header]", "1o")
+    view.page.refresh()
+    view.shows("#trouble", "needs a whole number")
+    view.type("#reading [name=header]", "")
     view.type("#reading [name=missing]", "lost")
     view.choose("batch", "kind", "categorical")
     view.choose("no", "role", "input")
@@ -54,6 +57,7 @@ def test_every_reading_decision_can_be_corrected(view, tmp_path):
     view.usable("select[name='value:batch']")
 
 
+@chromium_only
 def test_what_if_uses_what_it_shows(view, cli, tmp_path):
     random = np.random.default_rng(0)
     days = random.integers(0, 200, 60).tolist()

@@ -88,11 +88,21 @@ export class FilePanel {
 
   async #read() {
     const { setup } = state;
-    const { file, roles, kinds } = setup;
-    const preview = await ask("preview", { file: file.key, reading: this.#reading.options(), roles, kinds });
+    const preview = await this.#fetchPreview(setup);
     if (setup !== state.setup) return; // another was opened meanwhile, and is read next
     this.#preview = preview;
     this.#draw();
+  }
+
+  /** A reader's option that was mistyped is shown as the file's trouble, beside its control. */
+  async #fetchPreview({ file, roles, kinds }) {
+    let reading;
+    try {
+      reading = this.#reading.options();
+    } catch (error) {
+      return { trouble: error.message, columns: [], sheets: [] };
+    }
+    return ask("preview", { file: file.key, reading, roles, kinds });
   }
 
   /** The targets in view stay so. An id or a response that bpnn would leave out is an input once it has a kind. */

@@ -8,7 +8,7 @@ import { ResultView } from "./table-results.js";
 import { state } from "./table-state.js";
 import { say } from "./words.js";
 
-const ALWAYS_SHOWN = ["horizon", "time", "group"];
+const PLACES = { "forecast-options": ["horizon", "time", "group"] };
 
 export class ForecastPanel {
   #form = byId("forecast-form");
@@ -17,10 +17,7 @@ export class ForecastPanel {
 
   constructor(fields, filePanel) {
     this.#filePanel = filePanel;
-    for (const field of fields) {
-      const place = ALWAYS_SHOWN.includes(field.name) ? "forecast-options" : "more-forecast-options";
-      byId(place).append(forms.fieldOf(field));
-    }
+    forms.placeFields(fields, PLACES, "more-forecast-options");
     forms.onSubmit(this.#form, () => this.#forecast());
     forms.onFile(byId("future-file"), async (picker) => this.#setFuture(await upload(picker)));
     byId("drop-future").onclick = safely(() => this.#setFuture(null));

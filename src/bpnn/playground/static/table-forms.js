@@ -1,5 +1,5 @@
 // Forms of options. A control labelled table_cv stands for --cv, and the server's messages name it by that label.
-import { field, html, select, textInput, word, wordOption } from "./dom.js";
+import { byId, field, html, select, textInput, word, wordOption } from "./dom.js";
 import { safely } from "./handlers.js";
 import { parseNumber } from "./numbers.js";
 import { say } from "./words.js";
@@ -19,6 +19,13 @@ export const countField = (key, attributes) => textField(key, { "data-reads": "c
 
 export function checkField(key) {
   return html("label", { class: "tick" }, html("input", { type: "checkbox", name: optionOf(key) }), word(key));
+}
+
+/** `places` lists some options' names under the ids of their elements. All others go to that of `otherPlace`. */
+export function placeFields(fields, places, otherPlace) {
+  const controls = new Map(fields.map((declared) => [declared.name, fieldOf(declared)]));
+  byId(otherPlace).append(...controls.values());
+  for (const [id, names] of Object.entries(places)) byId(id).append(...names.map((name) => controls.get(name)));
 }
 
 /** The control for an option, as the server declares it. */

@@ -66,7 +66,8 @@ export class ModelCard {
 
   /** A dynamic model answers for no single row, and one from a file has no rows. */
   #hideWhatItCannotAnswer() {
-    const has = { static: !this.#run.dynamic, rows: this.#run.has_rows };
+    const { dynamic, has_rows: rows } = this.#run;
+    const has = { static: !dynamic, dynamic, rows };
     for (const element of byId("model").querySelectorAll("[data-needs]")) {
       element.hidden = element.dataset.needs.split(" ").some((need) => !has[need]);
     }

@@ -6,6 +6,7 @@ import { isOutdated, onAnyChange } from "./table-changes.js";
 import { runJob } from "./table-job.js";
 import { resultTable } from "./table-sheets.js";
 
+const WIDE_CHART_PIXELS = 700; // of the window, below which a wide chart is drawn as a narrow one
 const DOWNLOAD_WORDS = {
   workbook: "table_get_workbook",
   tables: "table_get_tables",
@@ -116,8 +117,8 @@ const BLOCKS = {
 
 /** It is drawn only when it comes into view. The time makes its address new, since the result may be. */
 function chart({ name, title, wide }, address) {
-  const source = url("drawing", { ...address, name, at: Date.now() });
+  const source = url("drawing", { ...address, name, narrow: innerWidth < WIDE_CHART_PIXELS, at: Date.now() });
   const picture = html("img", { loading: "lazy", src: source, alt: title, class: "waiting" });
   picture.onload = () => picture.classList.remove("waiting");
-  return html("figure", { class: wide ? "wide scroll" : null }, picture);
+  return html("figure", { class: wide ? "wide" : null }, picture);
 }

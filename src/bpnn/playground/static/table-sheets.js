@@ -6,7 +6,7 @@ const LONG_CELL = 24; // letters, from which a cell's text may wrap
 const SCROLLBAR_PIXELS = 18;
 
 export function resultTable({ rows, left, more }) {
-  const place = html("div", { class: "sheets-of-table" });
+  const place = html("div");
   const allColumns = [...rows[0].keys()];
   let fittedWidth = 0;
 
@@ -17,7 +17,7 @@ export function resultTable({ rows, left, more }) {
     place.replaceChildren(whole);
     if (whole.scrollWidth <= whole.clientWidth) return;
     const widths = [...whole.querySelectorAll("th")].map((heading) => heading.offsetWidth);
-    const parts = runsOfColumns(widths, fittedWidth - SCROLLBAR_PIXELS);
+    const parts = runsOfColumns(rows[0], widths, fittedWidth - SCROLLBAR_PIXELS);
     place.replaceChildren(...parts.map((columns) => sheet(rows, left, columns)));
   }
 
@@ -28,15 +28,26 @@ export function resultTable({ rows, left, more }) {
 }
 
 /** Each run begins with the first column, which names the rows. */
-function runsOfColumns(widths, room) {
+function runsOfColumns(header, widths, room) {
   const runs = [[0]];
-  for (let column = 1; column < widths.length; column++) {
+  for (const group of inseparable(header)) {
     const run = runs.at(-1);
-    const needed = [...run, column].reduce((sum, index) => sum + widths[index], 0);
-    if (needed > room && run.length > 1) runs.push([0, column]);
-    else run.push(column);
+    const needed = [...run, ...group].reduce((sum, column) => sum + widths[column], 0);
+    if (needed > room && run.length > 1) runs.push([0, ...group]);
+    else run.push(...group);
   }
   return runs;
+}
+
+/** The other columns in groups. A heading that repeats, as "90% interval" does, is about the column before it. */
+function inseparable(header) {
+  const groups = [];
+  for (let column = 1; column < header.length; column++) {
+    const repeats = header.indexOf(header[column]) !== header.lastIndexOf(header[column]);
+    if (repeats && groups.at(-1)?.length === 1) groups.at(-1).push(column);
+    else groups.push([column]);
+  }
+  return groups;
 }
 
 /** The `left` columns hold words. */

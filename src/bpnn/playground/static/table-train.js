@@ -28,10 +28,7 @@ export class TrainingPanel {
   constructor(fields, filePanel, onTrained) {
     this.#filePanel = filePanel;
     this.#onTrained = onTrained;
-    for (const field of fields) {
-      const place = Object.keys(PLACES).find((id) => PLACES[id].includes(field.name));
-      byId(place ?? "more-train-options").append(forms.fieldOf(field));
-    }
+    forms.placeFields(fields, PLACES, "more-train-options");
     this.#form.addEventListener("change", () => this.#followForm());
     forms.onSubmit(this.#form, () => this.#trainAsFilledIn());
   }

@@ -22,6 +22,7 @@ from bpnn.data.schema import Column
 from bpnn.data.splits import sample_rows
 from bpnn.data.tables.hints import Hints
 from bpnn.data.tables.table import Table
+from bpnn.data.tables.writing import with_types
 from bpnn.dynamic_model import DynamicModel
 from bpnn.engine.control import Control, Stopped
 from bpnn.errors import BpnnError
@@ -46,6 +47,7 @@ SHOWN_CLASSES = 6
 SLIDER_DIGITS = 2  # of an input's range: its slider has 100 to 1,000 steps
 MINUTES_A_DAY = 1440
 MINUTES_AN_HOUR = 60
+NANOSECONDS_A_MINUTE = 60 * 10**9
 MOST_EXPLAINED_ROWS = 200  # enough for the charts, and each takes thousands of predictions
 METHODS = ["all"]  # that suit the table
 OWN_FORMAT = "bpnn"
@@ -300,19 +302,29 @@ def suggest(bench: Workbench, asked: NextExperiments, _control: Control) -> Resu
     if table is None:
         return ResultPanel("next", plan, provenance)
     advice = partial(_paragraphs, [Message("bench.next_round")], "fair")
-    return ResultPanel("next", plan, provenance, advice, workbook=_appended(table.frame, plan.to_frame()))
+    return ResultPanel("next", plan, provenance, advice, workbook=_appended(table, plan.to_frame()))
 
 
-def _appended(table: pl.DataFrame, new_rows: pl.DataFrame) -> pl.DataFrame:
-    """The new rows' dates come as text, and the columns that they lack stay empty."""
-    columns = []
-    for column in new_rows:
-        (name,) = find_columns([column.name], table.columns)
-        dtype = table[name].dtype
-        if dtype.is_temporal():
-            column = pl.Series([datetime.fromisoformat(text) for text in column]).cast(dtype)
-        columns.append(column.alias(name))
-    return pl.concat([table, pl.DataFrame(columns)], how="diagonal_relaxed")
+def _appended(table: Table, new_rows: pl.DataFrame) -> pl.DataFrame:
+    """The table as it was read, so that it needs no options a second time. What the new rows lack stays empty."""
+    old_rows = table.frame
+    if not table.is_typed:  # the reader leaves as text what it ignores
+        ignored = [name for name, style in table.styles.items() if style.kind == "ignored"]
+        old_rows = old_rows.with_columns(with_types(table.cells[name], table, may_mix=False) for name in ignored)
+    names = find_columns(new_rows.columns, old_rows.columns)
+    columns = [_like(old_rows[name], values) for name, values in zip(names, new_rows, strict=True)]
+    return pl.concat([old_rows, pl.DataFrame(columns)], how="diagonal_relaxed")
+
+
+def _like(column: pl.Series, values: pl.Series) -> pl.Series:
+    """A model gives dates as text, and times of day as hours."""
+    if column.dtype == pl.Time:
+        values = (values * MINUTES_AN_HOUR).round().cast(pl.Int64) * NANOSECONDS_A_MINUTE
+    elif column.dtype.is_temporal():
+        values = pl.Series([datetime.fromisoformat(text) for text in values])
+    else:
+        return values.alias(column.name)
+    return values.cast(column.dtype).alias(column.name)
 
 
 def compare(bench: Workbench, asked: OfRun, control: Control) -> ResultPanel:

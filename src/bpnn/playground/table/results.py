@@ -125,13 +125,15 @@ class ResultPanel:
             "downloads": ["workbook"] if self.is_excerpt else offered,
         }
 
-    def drawing(self, name: str, lang: str) -> bytes:
+    def drawing(self, name: str, lang: str, *, narrow: bool) -> bytes:
         """One chart as SVG, drawn as the files for a paper are."""
         import matplotlib
 
         from bpnn.report.to_matplotlib import to_matplotlib
 
         chart = self.page(lang).charts()[name]
+        if narrow:
+            chart = replace(chart, wide=False)
         svg = io.BytesIO()
         with _DRAWING, matplotlib.rc_context(SVG_SETTINGS), warnings.catch_warnings():  # type: ignore[arg-type]
             warnings.filterwarnings("ignore", MISSING_GLYPH)  # the browser has its own fonts

@@ -147,7 +147,8 @@ class Api:
         say = _language(request)
 
         def drawing() -> Response:
-            svg = _panel(bench, request).drawing(request.query_params["name"], say.code)
+            query = request.query_params
+            svg = _panel(bench, request).drawing(query["name"], say.code, narrow=query.get("narrow") == "true")
             return Response(svg, media_type="image/svg+xml", headers={"Content-Security-Policy": DRAWING_POLICY})
 
         return await respond(drawing, say)
