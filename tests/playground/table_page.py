@@ -91,8 +91,11 @@ class TablePage:
         self.usable(selector).send_keys(Keys.SPACE)
 
     def type(self, selector, text):
-        self.usable(selector)
-        self.page.type(selector, text)
+        """It does not end with Tab, which from the last field would take Firefox's keyboard off the page."""
+        field = self.usable(selector)
+        field.send_keys(Keys.CONTROL, "a")
+        field.send_keys(Keys.DELETE, text)
+        self.page.execute_script("arguments[0].blur()", field)
 
     def pick(self, selector, value):
         Select(self.usable(selector)).select_by_value(value)

@@ -49,7 +49,7 @@ def test_a_round_of_experiments_keeps_its_roles_goal_and_limits(view, tmp_path):
     view.tab("search")
     view.pick("[name='table_goal:收率(%)']", "table_maximize")
     view.type("[name='table_at_most:成本']", "8.5")
-    view.usable("[name=count]").send_keys("\n")
+    view.click("[name=count]")  # with the Enter key
 
     path = view.download("#suggest-result", "workbook", "实验_run1_next.xlsx")
     assert view.text("#optimize-result") == ""

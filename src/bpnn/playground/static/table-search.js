@@ -101,13 +101,15 @@ function rangeRow(input) {
 }
 
 function levelRow({ name, levels }) {
-  const fixed = named(select("", [wordOption("table_none", ""), ...levels]), "table_fix", name);
+  const fixed = named(select("", [wordOption("table_any_level", ""), ...levels]), "table_fix", name);
 
   function addTo(search) {
     if (fixed.value) search.fixed[name] = fixed.value;
   }
 
-  return { element: row(name, "", "", fixed, ""), addTo };
+  const element = row(name, fixed, "");
+  element.cells[1].colSpan = 3;
+  return { element, addTo };
 }
 
 /** An end that is left empty stays where the measurements end. */
