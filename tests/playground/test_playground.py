@@ -110,24 +110,6 @@ def test_two_tabs_do_not_disturb_each_other(send):
     assert json.loads(answer)["rivals"] == alone.advance(1)
 
 
-def test_page_loads_in_another_tab_leave_a_lesson_alone(any_page, serving, monkeypatch):
-    monkeypatch.setattr(server, "MOST_LESSONS", 6)
-    with serving() as port:
-        address = f"http://127.0.0.1:{port}/#view=learn&lang=en"
-        any_page.get(address)
-        any_page.shows(".rival", "epoch 0")
-        first_tab = any_page.current_window_handle
-        any_page.switch_to.new_window()
-        any_page.get(address)
-        for _ in range(6):
-            any_page.shows(".rival", "epoch 0")
-            any_page.refresh()
-        any_page.close()
-        any_page.switch_to.window(first_tab)
-        any_page.one("[data-title=one_epoch]").click()
-        any_page.shows(".rival", "epoch 1")
-
-
 def test_guards(send):
     assert send("/")[0] == 200
     assert send("/", Host="elsewhere.example")[0] == 403

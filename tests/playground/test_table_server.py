@@ -9,6 +9,7 @@ import pytest
 
 import bpnn
 from bpnn.names import LANGUAGES
+from bpnn.playground.answers import MOST_TABS
 from bpnn.playground.table import panels, routes, workbench
 from bpnn.playground.table.results import PageLanguage
 
@@ -97,7 +98,7 @@ def test_a_full_list_drops_no_run(ask, monkeypatch):
 
 def test_neither_refused_files_nor_visitors_push_work_out(ask):
     file = ask("upload", ROWS)["key"]
-    for visitor in range(routes.MOST_TABS + 1):
+    for visitor in range(MOST_TABS + 1):
         assert ask("runs", {}, tab=visitor) == []
         assert "not opened" in ask("upload", b"\x89PNG\r\n" + bytes([visitor]))["problem"]
     assert ask("preview", {"file": file})["rows"] == 20

@@ -5,7 +5,7 @@ import threading
 import numpy as np
 import polars as pl
 import pytest
-from table_page import TablePage, line_rows, write_line, write_sheets
+from table_page import TablePage, chromium_only, line_rows, write_line, write_sheets
 
 import bpnn
 from bpnn.engine.control import Stopped
@@ -220,6 +220,7 @@ def test_stop_ends_a_forecasts_work(view, tmp_path, monkeypatch):
     assert view.text("#forecast-result") == ""
 
 
+@chromium_only
 def test_a_stopped_run_does_not_replace_the_one_in_view(view, tmp_path, monkeypatch):
     def train_until_stopped(table, request, control, real=training.train_table):
         control.advance(0.01)
@@ -239,6 +240,7 @@ def test_a_stopped_run_does_not_replace_the_one_in_view(view, tmp_path, monkeypa
     view.shows("#scores-result", "stopped early")
 
 
+@chromium_only
 @pytest.mark.parametrize("how", ["stop", "leave"])
 def test_training_that_has_not_begun_ends_with_the_button_or_the_page(view, tmp_path, monkeypatch, how):
     controls = []

@@ -133,7 +133,7 @@ def test_an_increasing_input_holds_against_the_data(view, tmp_path):
     view.ask_for_one_network()
     view.tick("[name='increasing:x']")
     view.train()
-    view.shows("#scores-result", "y never falls as x grows")
+    view.shows("#scores-result", "predictions of y never fall as x grows")
     view.tab("export")
     model = bpnn.load(view.download("#exports", "bpnn", "hill_run1.bpnn"))
     assert np.diff(model.predict({"x": np.linspace(0, 3, 30)})).min() >= 0

@@ -16,22 +16,20 @@ from bpnn.names import LANGUAGES
 T = TypeVar("T")
 Problem = dict[str, str]
 
+MOST_TABS = 12  # remembered at once; the one idle longest is forgotten
+
 
 class Tabs(Generic[T]):
-    """What a view remembers of each browser tab. A request names its tab in its query.
+    """What a view remembers of each browser tab. A request names its tab in its query."""
 
-    Beyond the `most`, the one that has been idle longest is forgotten.
-    """
-
-    def __init__(self, new_state: Callable[[], T], most: int) -> None:
+    def __init__(self, new_state: Callable[[], T]) -> None:
         self._new_state = new_state
-        self._most = most
         self._states: OrderedDict[str, T] = OrderedDict()
 
     def of(self, request: Request) -> T:
         """The tab's state, which is remembered from now on."""
         state = self._states[_tab_key(request)] = self.find(request)
-        if len(self._states) > self._most:
+        if len(self._states) > MOST_TABS:
             self._states.popitem(last=False)
         return state
 
@@ -42,9 +40,6 @@ class Tabs(Generic[T]):
             return self._new_state()
         self._states.move_to_end(key)
         return self._states[key]
-
-    def forget(self, request: Request) -> None:
-        self._states.pop(_tab_key(request), None)
 
 
 def _tab_key(request: Request) -> str:

@@ -28,7 +28,6 @@ LOOPBACK = "127.0.0.1"
 POLICY = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"
 MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 MOST_BYTES = 100_000  # of a request, which is only ever a small form
-MOST_LESSONS = 64  # of pages that are open at once, each of which counts for Step and for Learn
 PAGE_SECTIONS = ("playground.", "loss_name.")  # of the language files
 
 
@@ -43,7 +42,7 @@ def _page_words(language: Language) -> dict[str, str]:
 
 
 def action_routes() -> list[Route]:
-    tabs = Tabs(Tab, MOST_LESSONS)
+    tabs = Tabs(Tab)
 
     async def act(request: Request) -> Response:
         tab = tabs.of(request)
@@ -53,11 +52,7 @@ def action_routes() -> list[Route]:
             return Response(status_code=413)
         return await respond(lambda: JSONResponse(ACTIONS[action](tab, json.loads(body))), language_of(request))
 
-    async def leave(request: Request) -> Response:
-        tabs.forget(request)
-        return Response(status_code=204)
-
-    return [Route("/leave", leave, methods=["POST"]), Route("/{action}", act, methods=["POST"])]
+    return [Route("/{action}", act, methods=["POST"])]
 
 
 class _PageFiles(StaticFiles):

@@ -2,20 +2,14 @@
 import { withNotice } from "./waiting.js";
 import { language } from "./words.js";
 
-/**
- * The routes under one prefix. The server keeps a state for each `tab`, which is any key that is hard to guess.
- * Unless that key `survivesReload`, the state is given up with the page.
- */
+/** The routes under one prefix. The server keeps a state for each `tab`, which is any key that is hard to guess. */
 export class Server {
   #prefix;
   #tab;
 
-  constructor(prefix, tab, { survivesReload = false } = {}) {
+  constructor(prefix, tab) {
     this.#prefix = prefix;
     this.#tab = tab;
-    addEventListener("pagehide", ({ persisted: mayComeBack }) => {
-      if (!survivesReload && !mayComeBack) navigator.sendBeacon(this.url("leave"));
-    });
   }
 
   url(path, query = {}) {

@@ -5,7 +5,7 @@ import { say } from "./words.js";
 
 const DOWNLOAD_MILLISECONDS = 60_000; // for the browser to save a file, before its contents are let go
 const BYTES_A_MEGABYTE = 1_000_000;
-const server = new Server("table", state.tab, { survivesReload: true });
+const server = new Server("table", state.tab);
 
 export const url = (path, query) => server.url(path, query);
 export const ask = (action, request, query) => server.ask(action, request, query);

@@ -23,7 +23,6 @@ from bpnn.playground.table.workbench import Address, Answered, BackgroundJob, Wo
 
 T = TypeVar("T")
 
-MOST_TABS = 12  # that have been given a file
 MOST_UPLOAD_MEGABYTES = 100
 MOST_UPLOAD = MOST_UPLOAD_MEGABYTES * 10**6  # bytes
 DRAWING_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -91,7 +90,7 @@ class Api:
     """A request names its tab and its language in its query."""
 
     def __init__(self) -> None:
-        self._tabs = Tabs(Workbench, MOST_TABS)
+        self._tabs = Tabs(Workbench)
 
     async def upload(self, request: Request) -> Response:
         """A table or, where the query allows `models`, a model's file."""
