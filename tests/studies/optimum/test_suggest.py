@@ -69,7 +69,7 @@ def test_suggestions_keep_every_limit(cli, goals):
 
 def test_a_workbook_has_empty_columns_for_the_results():
     table = bowl(np.random.default_rng(0).random((12, 2)))
-    plan = bpnn.fit(table, hidden=0).suggest(table, count=2)
+    plan = bpnn.fit(table, hidden=()).suggest(table, count=2)
     header, *rows = openpyxl.load_workbook(io.BytesIO(plan.to_file("xlsx"))).active.values
     assert header == ("u", "v", "y")
     assert rows == [(*inputs, None) for inputs in plan.to_frame().rows()]
