@@ -14,11 +14,17 @@ import warnings
 from functools import cache
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import polars as pl
 
 import bpnn
+from bpnn.engine.control import Control
 from bpnn.model import model_from_bytes
+from bpnn.playground.actions import ACTIONS, Tab
+from bpnn.playground.table import panels, training
+from bpnn.playground.table.uploads import Source, Upload
+from bpnn.playground.table.workbench import Workbench
 from bpnn.predictor.storage.model_file import Contents, pack, unpack
 from bpnn.studies.optimum.requirement import read_requirements
 
@@ -82,6 +88,24 @@ JUNK = [
     [[]],
     {},
 ]
+NUMBERS = [-1, 0, 1, 2, 7, 10**6, 2**53, 0.5, 1 - 1e-16, 1e-308, 1e40, -1e149, 1e308, -1e308]
+FORMS = {
+    "step": {
+        **{"sizes": [1, 1], "weights": [0.5], "biases": [0.1], "inputs": [[1.0]], "targets": [[0.5]]},
+        **{"activation": "tanh", "output_activation": "logistic", "loss": "squared", "reduction": "sum"},
+        **{"learning_rate": 0.5, "momentum": 0.0, "update_biases": True, "step": 2},
+    },
+    "lesson": {"data": "xor", "noise": 0.1, "hidden": [3], "activation": "tanh", "steepness": 1.0, "seed": 0},
+    "rival": {"solver": "momentum", "loss": "squared", "rate": 0.1, "penalty": 0.0, "batch": 10},
+    "reading": {"header": 1, "encoding": "utf-8", "separator": ",", "sheet": "1", "missing": ["-9"], "ignore": ["2:3"]},
+    "training": {
+        **{"hidden": "1:2", "test": 0.2, "cv": 2, "cost": 2.0, "limits": ["0:9000"]},
+        **{"group": "island", "time": "rows", "increasing": ["bill_depth_mm"], "threshold": 0.5},
+        **{"dynamic": False, "input_lags": "1:2", "feedback_lags": "2"},
+    },
+    "forecast": {"horizon": 2, "season": "4,8", "coverage": 0.9, "group": ["island"], "log": False},
+    "search": {"low": 15.0, "high": 20.0, "limit": 5000.0, "count": 2},
+}
 
 
 def damaged(text, rng, most=4):
@@ -120,7 +144,6 @@ def tables(rng, file):
 
 
 def dates(rng, file):
-
     first = datetime.datetime(rng.choice([1000, 1899, 1969, 2020, 2262, 9900]), rng.randint(1, 12), rng.randint(1, 28))
     step, form = datetime.timedelta(hours=rng.choice([0.001, 1, 24, 744, 8766])), rng.choice(DATES)
     cells = [(first + row * step).strftime(form) for row in range(14)]
@@ -186,7 +209,59 @@ def first_difference(before, after):
     return (after,)
 
 
-TARGETS = {target.__name__: target for target in (tables, dates, requirements, models)}
+def typed(usual, rng):
+    """Another value of the type that a field sends."""
+    if isinstance(usual, list):
+        place = rng.randrange(len(usual))
+        return rng.choice([[], usual * 2, [*usual[:place], typed(usual[place], rng), *usual[place + 1 :]]])
+    if isinstance(usual, str):
+        return rng.choice([damaged(usual, rng, most=1), str(rng.choice(NUMBERS)), "sex", "body_mass_g"])
+    if isinstance(usual, bool):
+        return not usual
+    return rng.choice([number for number in NUMBERS if isinstance(number, type(usual) | int)])
+
+
+def filled_in(usual, rng):
+    return {name: typed(usual[name], rng) for name in rng.sample(list(usual), rng.choice([1, 1, 2]))}
+
+
+@cache
+def workbench():
+    bench = Workbench()
+    upload = Upload("t.csv", b"\n".join(PENGUINS.read_bytes().splitlines()[::6]))
+    bench.add_file(upload)
+    form = training.TrainingForm(Source(upload.key), ["body_mass_g"], {"hidden": "2"})
+    return bench, upload.key, training.keep(bench, training.train(bench, form, Control()))["run"]
+
+
+def fields(rng, _):
+    """Of the playground's forms."""
+    bench, file, run = workbench()
+    form = rng.choice(list(FORMS))
+    changed = filled_in(FORMS[form], rng)
+    yield form, changed
+    source = Source(file, changed if form == "reading" else {})
+    if form == "step":
+        ACTIONS["step"](Tab(), FORMS[form] | changed)
+    elif form in ("lesson", "rival"):
+        tab = Tab()
+        rival = FORMS["rival"] | (changed if form == "rival" else {})
+        ACTIONS["begin"](tab, FORMS["lesson"] | changed | {"rivals": [rival]})
+        ACTIONS["learn"](tab, {"epochs": 2})
+    elif form == "forecast":
+        panels.forecast(bench, panels.Forecasting(source, ["body_mass_g"], {"time": "rows"} | changed), Control())
+    elif form == "search":
+        low, high, limit, count = ((FORMS[form] | changed)[name] for name in FORMS[form])
+        search = panels.Search(
+            ["body_mass_g"], limits=[("body_mass_g", "<=", limit)], bounds={"bill_depth_mm": (low, high)}
+        )
+        panels.suggest(bench, panels.NextExperiments(run, search, count), Control()).result.to_text()
+    else:
+        options = {"hidden": "1", "cv": 2} | (changed if form == "training" else {})
+        training.train(bench, training.TrainingForm(source, ["body_mass_g"], options), Control())
+
+
+TARGETS = {target.__name__: target for target in (tables, dates, requirements, models, fields)}
 
 
 def faults(name, cases, seed):
@@ -199,7 +274,7 @@ def faults(name, cases, seed):
             faulthandler.dump_traceback_later(HUNG_SECONDS, exit=True)
             try:
                 next(steps, None)
-            except bpnn.BpnnError as error:
+            except (bpnn.BpnnError, msgspec.ValidationError) as error:
                 str(error)
             except BaseException as error:  # a panic in polars is no Exception
                 *_, place = (frame for frame in traceback.extract_tb(error.__traceback__) if "site-" not in frame[0])

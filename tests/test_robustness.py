@@ -206,6 +206,8 @@ def test_a_wheel_holds_everything_and_works_elsewhere(tmp_path, program):
     assert (tmp_path / "site/bpnn/playground/static/index.html").exists()
 
 
-@pytest.mark.parametrize(("target", "cases"), [("tables", 300), ("dates", 60), ("requirements", 2000), ("models", 500)])
+@pytest.mark.parametrize(
+    ("target", "cases"), [("tables", 300), ("dates", 60), ("requirements", 2000), ("models", 500), ("fields", 120)]
+)
 def test_damaged_input_gives_a_result_or_a_refusal_within_bounded_memory(program, target, cases):
     assert program(sys.executable, "-X", "utf8", ROOT / "tests/fuzzing.py", target, cases, 0) == ""

@@ -121,7 +121,8 @@ class Settings:
 
     hidden: Hidden | None = NETWORK.option(
         None,
-        "Layer sizes such as 10,5; or 3:12 to choose a size by cross-validation. In Python, a tuple or a range.",
+        "Layer sizes such as 10,5; or 3:12 to choose a size by cross-validation. 0 gives no hidden layer. In Python, "
+        "a tuple such as (10, 5) or (), or a range.",
         kind=str,
         parse=parse_hidden,
         widget="text",

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
+from msgspec import Meta
 
 from bpnn.engine.kernels.activations import ACTIVATIONS, OUTPUT_ONLY
 from bpnn.engine.kernels.losses import LOSSES
@@ -30,7 +31,7 @@ HIDDEN_ACTIVATIONS = [name for name in ACTIVATIONS if name not in OUTPUT_ONLY]
 class Exercise:
     """The page's form. The weights are those before the first step."""
 
-    sizes: list[int]
+    sizes: Annotated[list[int], Meta(min_length=2)]
     activation: str
     output_activation: str
     weights: list[float]
@@ -42,7 +43,7 @@ class Exercise:
     loss: str
     reduction: str
     update_biases: bool
-    step: int  # counted from 1
+    step: Annotated[int, Meta(ge=1)]
 
     def solve(self) -> dict[str, object]:
         """The trace, with each pattern's own numbers and each weight's chain rule."""

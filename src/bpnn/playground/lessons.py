@@ -2,9 +2,10 @@
 
 import base64
 from dataclasses import dataclass, replace
-from typing import Literal, TypedDict
+from typing import Annotated, Literal, TypedDict
 
 import numpy as np
+from msgspec import Meta
 
 from bpnn.arrays import Array
 from bpnn.engine.control import Control, Stopped
@@ -94,11 +95,11 @@ class LessonSettings:
     """The page's form: the data and the network that the rivals share, and the rivals."""
 
     data: str
-    noise: float
+    noise: Annotated[float, Meta(ge=0)]
     hidden: list[int]
     activation: str
     steepness: float
-    seed: int
+    seed: Annotated[int, Meta(ge=0)]
     rivals: list[RivalSettings]
 
     def check_size(self) -> None:

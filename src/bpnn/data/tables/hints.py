@@ -10,6 +10,9 @@ from bpnn.options import Section, by_section, declared
 Kind = Literal["number", "category", "date", "time", "id", "ignored"]
 UNREAD_KINDS = ("id", "ignored")
 
+DECIMAL_MARKS = (".", ",")
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+
 FILE = Section("Reading the file")
 COLUMNS = Section("Columns, by name, by position from 1, or by a range such as 3:5")
 
@@ -40,17 +43,22 @@ class Hints:
     header: int | None = FILE.option(
         None, "The header's line, from 1. With 0 there is none, and the columns are column_1, column_2 and so on."
     )
-    encoding: str | None = FILE.option(None, "A text file's encoding, such as utf-8, gb18030 or shift-jis.")
-    separator: str | None = FILE.option(None, "What lies between a text file's cells: one character, tab or space.")
-    decimal: str | None = FILE.option(None, "The decimal mark: . or ,")
-    dates: str | None = FILE.option(None, "The order in dates such as 01/02/20: dmy, mdy or ymd.")
+    encoding: str | None = FILE.option(
+        None, "A text file's encoding, such as utf-8, gb18030 or shift-jis.", example="gb18030"
+    )
+    separator: str | None = FILE.option(
+        None, "What lies between a text file's cells: one character, tab or space.", example="; tab space"
+    )
+    decimal: str | None = FILE.option(None, "The decimal mark: . or ,", menu=DECIMAL_MARKS)
+    dates: str | None = FILE.option(None, "The order in dates such as 01/02/20: dmy, mdy or ymd.", menu=DATE_ORDERS)
     missing: tuple[str, ...] = FILE.option(
         (),
         "Further marks for a gap, beside empty cells, NA and the like. none keeps codes such as -9999 as numbers, and "
         "words such as NA as labels.",
         kind=list[str],
+        example="-999; n.d.",
     )
-    ignore: tuple[str, ...] = COLUMNS.option((), "Columns to leave out.", kind=list[str])
+    ignore: tuple[str, ...] = COLUMNS.option((), "Columns to leave out.", kind=list[str], example="3:10")
     numeric: tuple[str, ...] = COLUMNS.option((), "Columns to take as numbers.", kind=list[str])
     categorical: tuple[str, ...] = COLUMNS.option((), "Columns to take as labels.", kind=list[str])
 

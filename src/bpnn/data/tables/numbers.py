@@ -27,7 +27,6 @@ REMOTE_RANGES = 10  # a code is remote if so many times the range of the other v
 _NEGATIVE_NINES = re.compile(r"-9{2,}")
 _CODE = re.compile(r"-9{2,}|9{3,}|-\d+00|-(\d)\1{2,}|-3276[78]")  # the last are the lowest numbers of 16 bits
 
-DECIMAL_MARKS = (".", ",")
 # Python and polars both read these two patterns. They match lower-case text.
 LIMIT_SIGN = r"(?:[<>]=?|[≤≥]) ?"  # before the limit of what could be measured, as in <0.05
 BELOW_UNNAMED_LIMIT = r"< ?(?:l?lo[dq]|m?dl|rl)|bdl|blo?q|未检出"

@@ -14,13 +14,11 @@ import polars as pl
 
 from bpnn.data.frame import Frame, collected
 from bpnn.data.tables.columns import convert_columns
-from bpnn.data.tables.dates import ORDERS
 from bpnn.data.tables.delimited_text import read_text
 from bpnn.data.tables.find_table import find_table
 from bpnn.data.tables.header import unique_names
-from bpnn.data.tables.hints import READING_OPTIONS, Hints, Style
+from bpnn.data.tables.hints import DATE_ORDERS, DECIMAL_MARKS, READING_OPTIONS, Hints, Style
 from bpnn.data.tables.matlab import read_matlab
-from bpnn.data.tables.numbers import DECIMAL_MARKS
 from bpnn.data.tables.table import MOST_BYTES, Table
 from bpnn.data.tables.workbook import read_workbook
 from bpnn.errors import BpnnError
@@ -111,8 +109,8 @@ def make_hints(given: Mapping[str, Any]) -> Hints:
     values = given_options(given, READING_OPTIONS)
     values |= {name: _as_strings(value) for name, value in values.items() if READING_OPTIONS[name].default == ()}
     hints = Hints(**values)
-    if hints.dates not in (None, *ORDERS):
-        raise unknown("date_order", hints.dates, ORDERS)
+    if hints.dates not in (None, *DATE_ORDERS):
+        raise unknown("date_order", hints.dates, DATE_ORDERS)
     if hints.decimal not in (None, *DECIMAL_MARKS):
         raise unknown("decimal_mark", hints.decimal, DECIMAL_MARKS)
     return hints
@@ -149,7 +147,7 @@ def read_bytes(data: bytes, hints: Hints) -> Table:
     grid = read_workbook(data, hints) if data.startswith(WORKBOOKS) else read_text(data, hints)
     found = find_table(grid, hints)
     table = convert(found.cells, hints, notes=found.notes, has_header=found.has_header, separator=grid.separator)
-    return replace(table, is_typed=False)
+    return replace(table, is_typed=False, sheets=grid.sheets)
 
 
 def _check_size(n_bytes: int) -> None:

@@ -24,6 +24,7 @@ class Grid:
     separator: str | None = None  # None for a workbook, whose numbers are always written with a point
     notes: list[Message] = field(default_factory=list)
     hollow_lines: list[int] = field(default_factory=list)  # of new rows that have their separators, but no cell
+    sheets: list[str] = field(default_factory=list)  # that this one was chosen from, itself first
 
     def keep(self, rows: slice | pl.Series) -> Self:
         """Only these rows, given as a slice or a mask."""
@@ -57,6 +58,7 @@ class Table:
     separator: str | None = None  # None unless the file was text
     is_typed: bool = True  # whether `cells` have the types that their source gave them; a grid's are all text
     outputs: list[str] = field(default_factory=list)  # the targets, where the file itself marks them
+    sheets: list[str] = field(default_factory=list)  # as for `Grid`
 
     @property
     def has_decimal_commas(self) -> bool:

@@ -27,6 +27,7 @@ def read_workbook(data: bytes, hints: Hints) -> Grid:
     grid = grids.pop(chosen)
     if grids:
         grid.notes.append(Message("sheet.chosen", name=chosen, others=listed(grids)))
+        grid.sheets = [chosen, *grids]
     return grid
 
 

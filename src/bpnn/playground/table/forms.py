@@ -5,9 +5,7 @@ from typing import Any
 
 import msgspec
 
-from bpnn.data.tables.dates import ORDERS
 from bpnn.data.tables.hints import READING_OPTIONS
-from bpnn.data.tables.numbers import DECIMAL_MARKS
 from bpnn.engine.solvers import MATLAB_SOLVERS, SOLVERS
 from bpnn.fitting.request import FIT_OPTIONS
 from bpnn.messages import ENGLISH, Message
@@ -23,32 +21,17 @@ _USUAL_WIDGETS: dict[object, Widget] = {bool: "tick", int: "count", float: "numb
 _SENT = {widget: kind for kind, widget in _USUAL_WIDGETS.items()} | {"menu": str, "column": str, "columns": list[str]}
 
 
-def _amended(options: Declared, **facts: Json) -> dict[str, Option]:
-    return {name: replace(option, **facts.get(name, {})) for name, option in options.items()}
-
-
-TRAINING = _amended(
-    {name: option for name, option in FIT_OPTIONS.items() if option.widget and name not in READING_OPTIONS},
-    solver={"menu": [name for name in SOLVERS if name not in MATLAB_SOLVERS]},
-)
-READING = _amended(
-    READING_OPTIONS,
-    encoding={"example": "gb18030"},
-    separator={"example": "; tab space"},
-    decimal={"menu": DECIMAL_MARKS},
-    dates={"menu": ORDERS},
-    missing={"example": "-999; n.d."},
-    ignore={"example": "3:10"},
-)
+TRAINING = {name: option for name, option in FIT_OPTIONS.items() if option.widget and name not in READING_OPTIONS}
+TRAINING["solver"] = replace(TRAINING["solver"], menu=[name for name in SOLVERS if name not in MATLAB_SOLVERS])
 FORECAST = {
     "horizon": Option(help="How many steps ahead.", kind=int, example="12"),
     "time": replace(TRAINING["time"], menu=["rows"]),
     "group": Option(help="The columns that tell series apart.", widget="columns"),
     **declared(RowOptions),
-    **_amended(only(declared(Method), ["season", "log"]), season={"example": "24,168"}),
+    **only(declared(Method), ["season", "log"]),
     "coverage": Option(help="Of the intervals.", kind=float, example=str(USUAL_COVERAGE)),
 }
-FORM_OPTIONS = FORECAST | READING | TRAINING  # each has the label `playground.table_NAME`
+FORM_OPTIONS = {**FORECAST, **READING_OPTIONS, **TRAINING}  # each has the label `playground.table_NAME`
 
 
 def menu_of(name: str) -> list[str]:
@@ -66,7 +49,7 @@ def _widget(option: Option) -> Widget:
 
 def form_fields() -> dict[str, list[Json]]:
     """What the page builds each form from. A column's kind is chosen in its own row."""
-    forms = {"training": TRAINING, "reading": without(READING, "numeric", "categorical"), "forecast": FORECAST}
+    forms = {"training": TRAINING, "reading": without(READING_OPTIONS, "numeric", "categorical"), "forecast": FORECAST}
     return {form: [_field(*entry) for entry in options.items()] for form, options in forms.items()}
 
 

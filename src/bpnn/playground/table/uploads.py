@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from bpnn.data.tables.hints import Hints
+from bpnn.data.tables.hints import READING_OPTIONS, Hints
 from bpnn.data.tables.reading import make_hints, read_bytes
 from bpnn.data.tables.table import Table
 from bpnn.messages import Message
-from bpnn.playground.table.forms import READING, Json, keywords
+from bpnn.playground.table.forms import Json, keywords
 
 KEPT_READINGS = 2  # one without the user's choices about columns, and one with them
 _OWN_ENDING = re.compile(r"_run\d+(_next)?$")  # of a download that comes back. It would grow with each round
@@ -26,7 +26,7 @@ class Source(Struct):
 
     @property
     def hints(self) -> Hints:
-        return make_hints(keywords(self.reading, READING))
+        return make_hints(keywords(self.reading, READING_OPTIONS))
 
 
 class FileName(NamedTuple):
@@ -59,17 +59,9 @@ class Upload:
                 return table
         table = read_bytes(self.content, hints)
         self._readings.append((hints, table))
-        self.sheets = self.sheets or _sheets_named_in(table)
+        self.sheets = self.sheets or table.sheets
         return table
 
     def named(self, hints: Hints) -> FileName:
         """With the sheet that these hints read."""
         return FileName(self.name, hints.sheet or next(iter(self.sheets), None))
-
-
-def _sheets_named_in(table: Table) -> list[str]:
-    for note in table.notes:
-        if note.key == "sheet.chosen":
-            values: Json = dict(note.values)
-            return [values["name"], *values["others"].values["items"]]
-    return []

@@ -25,7 +25,7 @@ class Method:
     coverage: float
     seed: int
     season: tuple[int, ...] | None = _CHOSEN.option(
-        None, "The season's length in steps, or several as in 24,168; 0 for none.", kind=str
+        None, "The season's length in steps, or several as in 24,168; 0 for none.", kind=str, example="24,168"
     )
     log: bool | None = _CHOSEN.option(None, "Work on logarithms.")
     lags: int | None = _CHOSEN.option(

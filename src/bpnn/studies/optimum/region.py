@@ -8,7 +8,7 @@ import numpy as np
 
 from bpnn.arrays import Array
 from bpnn.data.frame import label
-from bpnn.data.schema import UNSEEN, Column, Schema
+from bpnn.data.schema import LARGEST, UNSEEN, Column, Schema
 from bpnn.data.structure.relations import ROUNDING, Relation
 from bpnn.data.structure.structure import describe_relation
 from bpnn.errors import BpnnError
@@ -209,6 +209,6 @@ def _raw(column: Column, value: object) -> float:
     raw = column.parse(label(value))
     if column.kind == "category" and raw == UNSEEN:
         raise unknown(Message("noun.label_of", column=column.name), value, column.levels)
-    if not np.isfinite(raw):
+    if np.isnan(raw) or abs(raw) > LARGEST:
         raise BpnnError(Message("optimum.impossible_value", name=column.name, value=str(value)))
     return raw
