@@ -4,6 +4,7 @@ from bpnn.engine.kernels.compiling import Indices, OutReals, OutRows, Reals, Row
 from bpnn.engine.kernels.layout import Layers
 from bpnn.engine.kernels.machine import FLUSH_DENORMALS, aligned, at, swap_float_mode
 from bpnn.engine.kernels.passes import Task, copy_row, forward, prefetch_row, repack, sweep
+from bpnn.engine.kernels.product import SET, product
 from bpnn.engine.kernels.simd import Int, Memory, Variable, Vector, emitted, where
 
 
@@ -20,13 +21,18 @@ def predict(
     if padded:
         repack(layers, s, w, False)
         w, s = s, at(s, padded)
-    first, last = layers[0], layers[layers.size - 1]
+    first, second, last = layers[0], layers[1], layers[layers.size - 1]
     inputs, outputs, poison = X.shape[1], last.units, 0.0
     for start in range(0, len(X), first.block):
         rows = min(first.block, len(X) - start)
-        for r in range(rows):
-            prefetch_row(at(X, min(start + r + first.block, len(X) - 1) * inputs), inputs)
-            copy_row(at(s, first.pairs + r * first.pitch), at(X, (start + r) * inputs), inputs)
+        if first.in_place:
+            s[first.out] = 1
+            nets, x = at(s, second.net), at(X, start * inputs)
+            product(nets, second.pitch, x, inputs, 1, w, second.from_step, rows, inputs, second.units, SET)
+        else:
+            for r in range(rows):
+                prefetch_row(at(X, min(start + r + first.block, len(X) - 1) * inputs), inputs)
+                copy_row(at(s, first.pairs + r * first.pitch), at(X, (start + r) * inputs), inputs)
         for member in range(members):
             own = at(w, member * (weights.size // members))
             forward(layers, own, own, s, rows, False, 0.0, 0)

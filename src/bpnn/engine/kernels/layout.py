@@ -57,7 +57,7 @@ LAYER = np.dtype(
     + [(name, "i8") for name in ("units", "activation", "block", "turned")]
     + [(name, "i8") for name in ("flat", "weights", "from_step", "to_step")]  # of weight (from, to)
     + [(name, "i8") for name in ("pitch", *OUTPUT_PLANES, "row_weight")]
-    + [(name, "i8") for name in ("lookups", "pairs", "table", "table_gradient")]  # only entry 0 has these
+    + [(name, "i8") for name in ("lookups", "pairs", "table", "table_gradient", "in_place")]  # only entry 0 has these
 )
 Layers = Annotated[NDArray[Any], array_of(LAYER)]
 
@@ -88,7 +88,8 @@ class Layout:
 
     `rows` bounds the block. With `padded=False`, the table points into the flat vector itself, which
     spares a short prediction the copy. `keep_nets` stops a hidden layer's outputs overwriting its nets.
-    With `turned` hidden layers, it serves only the forward pass.
+    With `turned` hidden layers, it serves only the forward pass. If the first of them is narrower than the inputs, it
+    is cheaper to turn its outputs than those. The inputs then stay `in_place`, and `predict` multiplies them there.
     """
 
     def __init__(
@@ -118,6 +119,9 @@ class Layout:
         self.layers["activation"][1:] = [ACTIVATIONS.code(name) for name in activations]
         self.layers["steepness"][1:] = steepness
         self.layers["turned"][1 if turned else -1 :] = 1
+        if turned and len(sizes) > 2 and sizes[1] < sizes[0]:
+            self.layers["turned"][1] = 0
+            self.layers["in_place"][0] = 1
         self._place_weights(sizes, padded)
 
         spare = self.pitch(max(sizes) + 1) * max(self.pitch(self.block), STRIP * self.lanes)

@@ -90,7 +90,7 @@ def gather(layers: Layers, s: Pointer, task: Any, chosen: Indices, start: int, r
 def forward(
     layers: Layers, w: Pointer, table: Pointer, s: Pointer, rows: int, learning: bool, dropout: float, key: int
 ) -> None:
-    """Fills each layer's `out` and, when learning, its `delta` with the slopes."""
+    """Fills each layer's `out` and, when learning, its `delta` with the slopes. See `Layout` for inputs `in_place`."""
     for index in range(1, layers.size):
         below, layer = layers[index - 1], layers[index]
         x, weights, depth = at(s, below.out), at(w, layer.weights), below.units + 1
@@ -106,7 +106,10 @@ def forward(
             product(net, pitch, weights, layer.to_step, layer.from_step, x, across, lines, depth, width, SET)
         else:
             lines, width = rows, layer.units
-            product(net, pitch, x, below.pitch, 1, weights, layer.from_step, lines, depth, width, SET)
+            if below.in_place:  # the nets hold all but the biases, and x is a 1
+                product(net, pitch, x, 0, 0, at(weights, below.units * layer.from_step), 0, lines, 1, width, ADD)
+            else:
+                product(net, pitch, x, below.pitch, 1, weights, layer.from_step, lines, depth, width, SET)
             if below.lookups:
                 look_up(below, layer, table, s, rows, False)
         if layer.activation == SOFTMAX:
