@@ -17,8 +17,10 @@ from bpnn.engine.history import History
 from bpnn.engine.network import Network
 from bpnn.engine.objective import Samples
 from bpnn.engine.options import Options
-from bpnn.engine.solvers import report_ignored
+from bpnn.engine.solvers import SOLVERS, report_ignored
+from bpnn.engine.solvers.marquardt import LevenbergMarquardt
 from bpnn.engine.train import Callback, train_samples
+from bpnn.engine.warm_up import warm_up
 from bpnn.errors import BpnnError
 from bpnn.fitting.calibration import Fit, HeldOut, calibrated
 from bpnn.fitting.distillation import fit_by_imitation, needs_a_teacher
@@ -74,6 +76,8 @@ def fit_single(
     start = resume_network(data, settings, previous) if previous else start_network(data, settings)
     report_ignored(start.options)
     options = start.options
+    if issubclass(SOLVERS[options.solver], LevenbergMarquardt) and start.net.dtype == np.float64:
+        warm_up("marquardt", settings.n_jobs)
     train = start.samples
     validation = None
     notes = []

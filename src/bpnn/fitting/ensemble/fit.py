@@ -33,7 +33,7 @@ def fit_ensemble(data: Dataset, settings: Settings, control: Control) -> Fit:
         raise BpnnError(Message("fit.one_row"))
     job = make_job(data, settings, control)
     if not job.is_designed:
-        warm_up(settings.n_jobs)
+        warm_up("ensemble", settings.n_jobs)
     candidates = _blended(job, _train_learners(job))
     predictor = Predictor(job.schema, job.targets, [candidate.learner for candidate in candidates])
     edges = None
