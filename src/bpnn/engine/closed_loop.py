@@ -32,8 +32,8 @@ class Narx:
 
     def split(self, flat: Array) -> list[Array]:
         """As for `Network`."""
-        hidden, output = np.split(flat, [self.hidden.size])
-        return [hidden.reshape(self.hidden.shape), output.reshape(self.output.shape)]
+        cut = self.hidden.size
+        return [flat[:cut].reshape(self.hidden.shape), flat[cut:].reshape(self.output.shape)]
 
 
 class Loop(NamedTuple):
@@ -63,6 +63,15 @@ class ClosedLoop:
         width, outputs = len(net.hidden), Y.shape[1]
         self._hidden = aligned_zeros(width, net.units + SLACK, Y.dtype)
         self._scratch = aligned_zeros(FIRST_BY_TAP + len(loop.taps) + 1, net.units + width + outputs + SLACK, Y.dtype)
+        self._rooms: dict[int, tuple[Array, Array, Array]] = {}
+
+    def _room(self, size: int) -> tuple[Array, Array, Array]:
+        """For a run that carries so many numbers with each output: its running totals, a block of J, and JᵀJ."""
+        dtype, outputs = self.Y.dtype, self.Y.shape[1]
+        steps = 1 << int(self.loop.taps[:, 2].max(initial=0) + 1).bit_length()
+        pitch = size + SLACK if size else 1
+        totals = aligned_zeros(steps * outputs, pitch, dtype).reshape(steps, outputs, -1)
+        return totals, aligned_zeros(BLOCK if size else 1, pitch, dtype), aligned_zeros(size, pitch, dtype)
 
     def outputs(self, *, follows: bool = False) -> Array:
         """Of the network as it stands. A row in no segment gets a gap, and one in several that of the last."""
@@ -75,18 +84,18 @@ class ClosedLoop:
         error, squares = self._run(weights, size=1 + weights.size if order else 0)
         if not order:
             return Sums(error / 2, error / 2, np.empty(0), NO_CURVATURE)
-        return Sums(error / 2, error / 2, squares[0, 1:], np.ascontiguousarray(squares[1:, 1:]))
+        return Sums(error / 2, error / 2, squares[0, 1:].copy(), squares[1:, 1:].copy())
 
     def _run(self, weights: Array, size: int, follows: bool = False) -> tuple[float, Array]:
-        loop, dtype, outputs = self.loop, self.Y.dtype, self.Y.shape[1]
+        loop = self.loop
         hidden, output = self.net.split(weights)
         self._hidden[:, : self.net.units] = hidden
-        steps = 1 << int(loop.taps[:, 2].max(initial=0) + 1).bit_length()
-        pitch = size + SLACK if size else 1
-        totals = aligned_zeros(steps * outputs, pitch, dtype).reshape(steps, outputs, -1)
-        J = aligned_zeros(BLOCK if size else 1, pitch, dtype)
-        squares = aligned_zeros(size, pitch, dtype)
+        if size not in self._rooms:
+            self._rooms[size] = self._room(size)
+        totals, J, squares = room = self._rooms[size]
+        for array in room:
+            array.fill(0)
         network = (self._hidden, output, self.net.units, loop.feedback, loop.taps, loop.limits)
         rows = (loop.Z, loop.assumed, self.Y, self.segments, follows)
-        error = run_closed[dtype](*network, *rows, self._outputs, self._scratch, totals, J, squares)
+        error = run_closed[self.Y.dtype](*network, *rows, self._outputs, self._scratch, totals, J, squares)
         return error, squares[:, :size]
