@@ -39,10 +39,17 @@ class Ramps:
         """All the inputs of these rows."""
         pairs, others = np.hsplit(X, [2 * len(self.counts)])
         lines = pairs[:, ::2].repeat(self.counts, axis=1)
+        is_known = lines > 0
         own_lines = (1 + self._columns + np.arange(len(self._columns))).astype(X.dtype)
         low, rise = self.heights.astype(X.dtype)
-        risen = np.clip(lines - own_lines + pairs[:, 1::2].repeat(self.counts, axis=1), 0, 1)
-        return np.hstack([(low + rise * risen) * (lines > 0), others])
+        # In place, since each copy is forty times the rows.
+        risen = np.subtract(lines, own_lines, out=lines)
+        risen += pairs[:, 1::2].repeat(self.counts, axis=1)
+        values = risen.clip(0, 1, out=risen)
+        values *= rise
+        values += low
+        values *= is_known
+        return np.hstack([values, others])
 
     def select(self, X: Array, inputs: Array, scales: Array) -> tuple[Self, Array]:
         """These ramps and rows with only some inputs, each scaled. Those are in order, and split no column."""

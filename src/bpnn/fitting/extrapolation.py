@@ -17,9 +17,10 @@ from bpnn.threads import one_blas_thread
 
 LENGTH = 3  # of the line, in ranges of its column
 MOST_COLUMNS = 1000
-MOST_CELLS = 2_000_000
+MOST_CELLS = 4_000_000  # of a regression
 DOUBT = 4  # squared standard errors: a slope within two of them becomes 0
 WINDOWS = (1 / 2, 1 / 4, 1 / 8, 1 / 16)  # ever smaller shares of the rows, at each end of an input
+TERMS_AN_INPUT = 1 + 2 * len(WINDOWS)
 SURELY_OTHER = 3  # standard errors, by which a smaller window's slope must differ to be believed
 ROWS_A_TERM = 4
 MOST_TERMS = 200
@@ -37,7 +38,7 @@ class Edges:
     @classmethod
     def of(cls, schema: Schema, raw: Matrix, Y: Array) -> Self:
         source = np.array(schema.varying if len(schema.varying) <= MOST_COLUMNS else [], np.int64)
-        rows = sample_rows(len(Y), MOST_CELLS // max(1, len(source)))
+        rows = sample_rows(len(Y), MOST_CELLS // max(1, len(source), min(len(source) * TERMS_AN_INPUT, MOST_TERMS)))
         X = dense(raw[rows])[:, source]
         X = np.nan_to_num(X - known_mean(X, axis=0))
         deviation = np.where(X.std(axis=0) > 0, X.std(axis=0), np.inf)[:, None]
