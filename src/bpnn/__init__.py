@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from bpnn.forks import watch_forks
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 watch_forks()
 
