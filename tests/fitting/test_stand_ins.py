@@ -96,6 +96,9 @@ def test_a_match_finds_both_settings_that_give_the_curve(cli):
     found = sorted([setting.inputs["d"], setting.inputs["k"]] for setting in [best, *best.alternatives])
     assert_allclose(found, [[-0.4, 2.5], [0.4, 2.5]], atol=0.02)
     assert cli("optimize", "model.bpnn", "--match", "wanted.csv", "--json")["inputs"] == pytest.approx(best.inputs)
+    pl.DataFrame([wanted]).write_csv("wanted.csv", separator="!")
+    told = cli("optimize", "model.bpnn", "--match", "wanted.csv", "--separator", "!", "--json")
+    assert told["inputs"] == pytest.approx(best.inputs)
 
 
 def test_a_match_keeps_to_the_limits():

@@ -8,7 +8,7 @@ import typer
 from bpnn.cli.options import GOALS, Given, ModelFile, Seed, search_arguments, typed, with_options
 from bpnn.cli.output import Outputs, UsualPage, note, stem_of, with_outputs
 from bpnn.data.tables.hints import FILE_OPTIONS
-from bpnn.data.tables.reading import make_hints
+from bpnn.data.tables.reading import as_table, make_hints
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
 
@@ -38,13 +38,15 @@ def command(
     Several goals give their trade-off, whose page is by default MODEL's name with _front.html.
     """
     arguments = search_arguments(search)
-    if reading and not data:
+    if reading and not (data or match):
         raise BpnnError(Message("optimum.nothing_to_read", options=typed(**reading)))
     outputs.check(model, data, match)
     fitted = outputs.load(model)
-    measured = fitted.read_samples(data, make_hints(reading)) if data else None
+    hints = make_hints(reading)
+    measured = fitted.read_samples(data, hints) if data else None
+    wanted = as_table(match, hints) if match and not data else match  # with both files, the options are for the rows
 
-    result = fitted.optimize(**arguments, match=match, explore=explore, data=measured, random_state=seed)
+    result = fitted.optimize(**arguments, match=wanted, explore=explore, data=measured, random_state=seed)
     if not result.best_measured:
         note([Message("optimum.no_rows")], outputs.lang)
     front_page = UsualPage(Path(f"{stem_of(model)}_front.html"), "optimize", model, [str(result.goal)])
