@@ -141,8 +141,9 @@ def test_threads_change_no_bit(mixed):
     assert_array_equal(one.predict_interval(mixed[0]), two.predict_interval(mixed[0]))
 
 
-def test_no_time_still_gives_a_model(mixed):
-    model = BPRegressor(time_limit=1e-4).fit(*mixed)
+@pytest.mark.parametrize("seed", range(4))
+def test_no_time_still_gives_a_model(mixed, seed):
+    model = BPRegressor(time_limit=1e-4, random_state=seed).fit(*mixed)
     assert {learner.name for learner in model.model_.predictor.learners} <= {"mean", "shallow"}
     assert np.isfinite(model.predict(mixed[0])).all()
 

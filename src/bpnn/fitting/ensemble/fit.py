@@ -100,7 +100,7 @@ def _count_members(rows: int, folds: int, settings: Settings) -> int:
 
 
 def _train_learners(job: Job) -> list[Candidate]:
-    """Even with no time left, the first round is run."""
+    """Even with no time left, the first round gives a first answer."""
     rounds = [[recipe for recipe in recipes if recipe.suits(job)] for recipes in ROUNDS]
     left = sum(map(len, rounds))
     job.control.plan(job.members * left)

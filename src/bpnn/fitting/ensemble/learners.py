@@ -150,7 +150,7 @@ class Linear:
     name = "linear"
 
     def suits(self, job: Job) -> bool:
-        return job.can_be_solved and not job.is_designed
+        return job.can_be_solved and not job.is_designed and job.has_time()
 
     def plan(self, job: Job, rivals: list[Candidate], time_share: float) -> Plan:
         inputs = job.spectrum_inputs if job.channels else job.plain_inputs
@@ -169,7 +169,7 @@ class Logistic:
     name = "logistic"
 
     def suits(self, job: Job) -> bool:
-        return not job.is_regression
+        return not job.is_regression and job.has_time()
 
     def plan(self, job: Job, rivals: list[Candidate], time_share: float) -> Plan:
         features, samples = job.encode(job.quantiles.robust(reach=np.inf), np.float32)
@@ -194,7 +194,8 @@ class Quadratic:
         if job.is_designed:
             return job.can_be_solved
         is_small = len(job) <= job.effort.rows_for_all_views and job.width <= MOST_QUADRATIC_INPUTS
-        return job.takes_quadratics and is_small  # the Gaussian learner has a quadratic too, which more rows bring out
+        # The Gaussian learner has a quadratic too, which more rows bring out.
+        return job.takes_quadratics and is_small and job.has_time()
 
     def plan(self, job: Job, rivals: list[Candidate], time_share: float) -> Plan:
         """Never for logged targets: beyond the data, the exponential of a quadratic soars."""
