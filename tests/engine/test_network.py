@@ -47,3 +47,13 @@ def test_a_network_that_forgets_its_solver_trains_like_a_fresh_one():
     fresh = bpnn.Network.from_layers(net.split(net.weights), net.activations)
     net.forget_solver_state()
     assert bpnn.train(net, X, X, max_iter=3).loss_curve == bpnn.train(fresh, X, X, max_iter=3).loss_curve
+
+
+@pytest.mark.parametrize("sizes", [(37, 7, 1), (9, 8, 30, 3), (2, 1, 1), (150, 17, 5, 2)])
+@pytest.mark.parametrize("rows", [17, 65, 300])
+def test_inputs_that_stay_in_place_give_the_bits_of_single_rows(sizes, rows):
+    rng = np.random.default_rng(0)
+    net = bpnn.Network(sizes, dtype="float32")
+    net.weights[:] = rng.normal(0, 0.3, net.weights.size)
+    X = rng.normal(size=(rows, sizes[0]))
+    assert_array_equal(net.predict(X), np.vstack([net.predict(row) for row in X]))
