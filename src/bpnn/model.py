@@ -304,7 +304,7 @@ class Model(ReadsNewRows, PassesForEstimator):
             bounds=bounds,
             fixed=fixed,
             continuous=continuous,
-            match=None if match is None else self._wanted_values(match),
+            match=None if match is None else self.read_wanted(match),
         )
         measured = self.landmarks if data is None else self._measured_rows(self._samples(data))
         return optimize(problem, measured, explore=explore, seed=random_state)
@@ -363,15 +363,15 @@ class Model(ReadsNewRows, PassesForEstimator):
             raise BpnnError(Message("suggest.needs_rows"))
         return suggest(problem, self.landmarks, self.landmarks.raw, count, random_state)
 
-    def _wanted_values(self, source: "TableSource") -> Mapping[str, object]:
-        """Of a table, the inputs and the empty cells are passed over."""
+    def read_wanted(self, source: "TableSource", given: "Hints | None" = None) -> Mapping[str, object]:
+        """The values to `match` in `source`, read with any `given` hints. Inputs and empty cells are passed over."""
         from bpnn.data.tables.reading import as_table
 
         is_dict = hasattr(source, "keys") and not hasattr(source, "columns")
         if is_dict and all(np.ndim(cell) == 0 for cell in dict(source).values()):
             return dict(source)
         reading = self.reading or Reading.of_schema(self.predictor.schema, self.targets)
-        frame = as_table(source, reading.hints(Hints(), self.targets, [])).frame
+        frame = as_table(source, reading.hints(given or Hints(), self.targets, [])).frame
         if frame.height != 1:
             raise BpnnError(Message("optimum.nothing_to_match", names=listed(self.targets)))
         targets = set(map(loosely, self.targets))

@@ -101,6 +101,15 @@ def test_a_match_finds_both_settings_that_give_the_curve(cli):
     assert told["inputs"] == pytest.approx(best.inputs)
 
 
+def test_a_file_to_match_may_have_numbers_for_headings(cli):
+    a, b = np.random.default_rng(0).uniform(0, 1, (2, 120))
+    rows = pl.DataFrame({"a": a, "b": b, "400": a + b, "450": 2 * a - b})
+    bpnn.fit(rows, ["400", "450"], hidden=3).save("model.bpnn")
+    pl.DataFrame({"400": [1], "450": [1]}).write_csv("wanted.csv")
+    found = cli("optimize", "model.bpnn", "--match", "wanted.csv", "--json")["inputs"]
+    assert found == pytest.approx({"a": 2 / 3, "b": 1 / 3}, abs=0.02)
+
+
 def test_a_match_keeps_to_the_limits():
     best = oscillator().optimize(match=dict(zip(NAMES, response(2.5, 0.4)[0], strict=True)), bounds={"d": (None, 0)})
     assert_allclose([best.inputs["k"], best.inputs["d"]], [2.5, -0.4], atol=0.02)

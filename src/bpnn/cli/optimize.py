@@ -8,7 +8,7 @@ import typer
 from bpnn.cli.options import GOALS, Given, ModelFile, Seed, search_arguments, typed, with_options
 from bpnn.cli.output import Outputs, UsualPage, note, stem_of, with_outputs
 from bpnn.data.tables.hints import FILE_OPTIONS
-from bpnn.data.tables.reading import as_table, make_hints
+from bpnn.data.tables.reading import make_hints
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
 
@@ -44,7 +44,8 @@ def command(
     fitted = outputs.load(model)
     hints = make_hints(reading)
     measured = fitted.read_samples(data, hints) if data else None
-    wanted = as_table(match, hints) if match and not data else match  # with both files, the options are for the rows
+    # With both files, the options are for the rows.
+    wanted = fitted.read_wanted(match, None if data else hints) if match else None
 
     result = fitted.optimize(**arguments, match=wanted, explore=explore, data=measured, random_state=seed)
     if not result.best_measured:
