@@ -89,7 +89,7 @@ def _likely_f1(chances: Array, held: HeldOut | None, targets: Targets, positive:
 def _positive_class(sizes: Array, targets: Targets, settings: Settings) -> int | None:
     """None if no class is rare, and the user has not asked for a decision."""
     if settings.positive is not None:
-        return place_of(label(settings.positive), targets.value_names, "class")
+        return targets.column_of(settings.positive)
     if targets.decision:  # of a network that trains on, perhaps with a batch in other proportions
         return targets.decision.positive
     rarest = int(np.where(sizes > 0, sizes, np.inf).argmin())

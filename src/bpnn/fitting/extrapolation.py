@@ -38,7 +38,8 @@ class Edges:
     @classmethod
     def of(cls, schema: Schema, raw: Matrix, Y: Array) -> Self:
         source = np.array(schema.varying if len(schema.varying) <= MOST_COLUMNS else [], np.int64)
-        rows = sample_rows(len(Y), MOST_CELLS // max(1, len(source), min(len(source) * TERMS_AN_INPUT, MOST_TERMS)))
+        hinged_terms = min(len(source) * TERMS_AN_INPUT, MOST_TERMS)
+        rows = sample_rows(len(Y), MOST_CELLS // max(1, len(source), hinged_terms))
         X = dense(raw[rows])[:, source]
         X = np.nan_to_num(X - known_mean(X, axis=0))
         deviation = np.where(X.std(axis=0) > 0, X.std(axis=0), np.inf)[:, None]

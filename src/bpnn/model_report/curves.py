@@ -3,7 +3,7 @@
 import numpy as np
 
 from bpnn.arrays import known_mean
-from bpnn.data.structure.curves import is_curve, positions_along
+from bpnn.data.structure.curves import is_curve, places_along
 from bpnn.messages import Language, Message
 from bpnn.model_report.evidence import Evidence
 from bpnn.report.blocks import Block, Heading
@@ -36,8 +36,7 @@ def describe_curves(evidence: Evidence) -> Message:
 def curve_charts(evidence: Evidence, say: Language) -> list[Block]:
     part = evidence.parts[evidence.judged]
     names = evidence.predictor.targets.names
-    positions = positions_along(names)
-    x = np.arange(1, len(names) + 1) if positions is None else positions
+    x = places_along(names)
     is_geometric = x.min() > 0 and x.max() > LOG_AXIS_RATIO * x.min() and np.median(x) < x.mean() / 2
     across = Axis(say("curves.along", first=names[0], last=names[-1]), "log" if is_geometric else "linear")
     blocks: list[Block] = [Heading(say("curves.heading"))]

@@ -11,6 +11,7 @@ from bpnn.data.dataset import CLASSIFICATION, MULTILABEL, REGRESSION, Label, Tas
 from bpnn.data.frame import label
 from bpnn.errors import BpnnError
 from bpnn.messages import Message
+from bpnn.names import place_of
 from bpnn.predictor.link import Link
 
 Basis = Literal["likeliest", "given", "cost", "f1"]
@@ -58,6 +59,10 @@ class Targets:
     def value_names(self) -> list[str]:
         """What each column of `decode`'s result stands for: a class, or a target."""
         return [label(value) for value in self.classes] or self.names
+
+    def column_of(self, wanted: object) -> int:
+        """Of the class or the target that a user names, among the `value_names`."""
+        return place_of(label(wanted), self.value_names, "class" if self.classes else "target")
 
     def codes(self, y: Array) -> Array:
         """Each label's index in `classes`, or −1."""

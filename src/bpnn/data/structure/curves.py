@@ -29,3 +29,9 @@ def positions_along(names: list[str]) -> Array | None:
         if np.isfinite(numbers).all() and abs(np.sign(np.diff(numbers)).sum()) == len(names) - 1:
             return numbers
     return None
+
+
+def places_along(names: list[str]) -> Array:
+    """Where a chart draws the points: at their `positions_along`, or else one after another."""
+    positions = positions_along(names)
+    return np.arange(1, len(names) + 1) if positions is None else positions

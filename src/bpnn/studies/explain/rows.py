@@ -13,7 +13,7 @@ from bpnn.data.splits import sample_rows
 from bpnn.data.structure.trial import standardised
 from bpnn.fitting.scores import defined
 from bpnn.messages import Language
-from bpnn.names import loosely, place_of
+from bpnn.names import loosely
 from bpnn.predictor.predictor import Predictor
 from bpnn.predictor.targets import Targets
 from bpnn.report.blocks import Block, Paragraph, Tabular
@@ -53,7 +53,7 @@ def choose_outputs(targets: Targets, wanted: Label | None = None) -> list[Output
     outputs = [Output(column, name, bool(targets.classes)) for column, name in enumerate(targets.value_names)]
     stands_for_all = {loosely(targets.names[0])} - set(map(loosely, targets.value_names))  # a classifier's target
     if wanted is not None and loosely(label(wanted)) not in stands_for_all:
-        return [outputs[place_of(label(wanted), targets.value_names, "class" if targets.classes else "target")]]
+        return [outputs[targets.column_of(wanted)]]
     if len(targets.classes) != 2:
         return outputs
     return [outputs[targets.decision.positive if targets.decision else 1]]

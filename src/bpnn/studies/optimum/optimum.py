@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from bpnn.arrays import Array
-from bpnn.data.structure.curves import FEWEST_POINTS, positions_along
+from bpnn.data.structure.curves import FEWEST_POINTS, places_along
 from bpnn.data.tables.header import unique_names
 from bpnn.errors import BpnnError
 from bpnn.messages import Language, Message, listed
@@ -208,8 +208,7 @@ class Optimum(Result, Setting):
         blocks: list[Block] = [Tabular([header, *rows])]
         if not is_drawn:
             return blocks
-        positions = positions_along(names)
-        x = np.arange(1, len(names) + 1) if positions is None else positions
+        x = places_along(names)
         marks = [
             Series(x, list(self.wanted.values()), say("optimum.wanted"), BLACK),
             Series(x, [self.predicted[name] for name in names], say("chart.predicted"), VERMILION),

@@ -41,16 +41,18 @@ def polished(search: Search, row: Array) -> Array:
     start = ((row[free] - low) / spans).clip(0, 1)
     end = minimize(badness_and_gradient, start, jac=True, bounds=[(0, 1)] * len(free), options={"maxfun": STEPS}).x
     rows = [row, *region.nearest(row + SHARES[1:, None] * (at(end) - row))]
-    return min(rows, key=lambda one: search.costs(lambda _, values: goal.badness(values), one[None])[0])
+    return min(rows, key=lambda one: _costs(search, one[None])[0])
+
+
+def _costs(search: Search, rows: Array) -> Array:
+    (goal,) = search.problem.goals
+    return search.costs(lambda _, values: goal.badness(values), rows)
 
 
 def alternatives(search: Search, match: Match, best: Array) -> list[Array]:
     """Rows far from the best and from each other, that the model's own error cannot tell from it."""
     predictor, region = search.problem.predictor, search.problem.region
     spans = np.where(region.high > region.low, region.high - region.low, 1)
-
-    def costs(rows: Array) -> Array:
-        return search.costs(lambda _, values: match.badness(values), rows)
 
     def is_apart(row: Array, others: list[Array]) -> bool:
         return all((abs(row - other) > QUITE_DIFFERENT * spans).any() for other in others)
@@ -59,14 +61,14 @@ def alternatives(search: Search, match: Match, best: Array) -> list[Array]:
     if predictor.intervals and predictor.has_intervals:
         low, high = predictor.interval(best[None], 0.5)
         doubt = match.size_of((high - low) / 2)[0]
-    good_enough = min(np.hypot(costs(best[None])[0], doubt), FORBIDDEN / 2)
+    good_enough = min(np.hypot(_costs(search, best[None])[0], doubt), FORBIDDEN / 2)
     tried = [best]
     found = [best]
-    for row in search.known[np.argsort(costs(search.known), kind="stable")]:
+    for row in search.known[np.argsort(_costs(search, search.known), kind="stable")]:
         if len(tried) > STARTS or len(found) > MOST_ALTERNATIVES:
             break
         if is_apart(row, tried):
             tried.append(row)
             end = polished(search, row)
-            found += [end] if costs(end[None])[0] <= good_enough and is_apart(end, found) else []
+            found += [end] if _costs(search, end[None])[0] <= good_enough and is_apart(end, found) else []
     return found[1:]

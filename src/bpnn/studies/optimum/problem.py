@@ -10,11 +10,9 @@ import numpy as np
 
 from bpnn.arrays import Array
 from bpnn.data.dataset import REGRESSION, Label
-from bpnn.data.frame import label
 from bpnn.data.structure.curves import FEWEST_POINTS, positions_along
 from bpnn.errors import BpnnError
 from bpnn.messages import Message, listed
-from bpnn.names import place_of
 from bpnn.predictor.fitted_model import KeptRows
 from bpnn.predictor.predictor import Predictor
 from bpnn.predictor.targets import Targets
@@ -73,7 +71,7 @@ class Match(Goal):
         for name, value in values.items():
             if not (isinstance(value, Real) and np.isfinite(float(value))):
                 raise BpnnError(Message("optimum.impossible_value", name=name, value=str(value)))
-            wanted[_find(targets, name)] = value
+            wanted[targets.column_of(name)] = value
         steps = targets.link.typical_step
         is_one_unit = len(steps) >= FEWEST_POINTS and positions_along(targets.names) is not None
         squares = np.mean(steps**2) if is_one_unit else steps**2
@@ -102,9 +100,9 @@ class Match(Goal):
 
 
 def read_goals(targets: Targets, maximize: Wanted, minimize: Wanted, reach: Mapping[str, float] | None) -> list[Goal]:
-    goals = [Goal("maximize", targets, _find(targets, name)) for name in _each(maximize)]
-    goals += [Goal("minimize", targets, _find(targets, name)) for name in _each(minimize)]
-    goals += [Goal("reach", targets, _find(targets, name), aim) for name, aim in (reach or {}).items()]
+    goals = [Goal("maximize", targets, targets.column_of(name)) for name in _each(maximize)]
+    goals += [Goal("minimize", targets, targets.column_of(name)) for name in _each(minimize)]
+    goals += [Goal("reach", targets, targets.column_of(name), aim) for name, aim in (reach or {}).items()]
     indices = [goal.index for goal in goals]
     for goal in goals:
         if indices.count(goal.index) > 1:
@@ -126,10 +124,6 @@ def standardised(targets: Targets, values: Array) -> Array:
 
 def _each(wanted: Wanted) -> list[Label]:
     return [] if wanted is None else np.atleast_1d(np.array(wanted, object)).tolist()
-
-
-def _find(targets: Targets, wanted: Label) -> int:
-    return place_of(label(wanted), targets.value_names, "class" if targets.classes else "target")
 
 
 @dataclass(frozen=True)
